@@ -1,0 +1,5 @@
+import sys
+
+from grainflow.cli import main
+
+sys.exit(main())

@@ -1,0 +1,16 @@
+"""Lets one formula serve NumPy, in the classical solvers, and JAX, in training."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any
+"""A number, a NumPy array or a JAX array."""
+
+
+def namespace(*arrays: Array) -> Any:
+    """`jax.numpy` if any argument is a JAX array, and `numpy` otherwise."""
+    for array in arrays:
+        if not isinstance(array, np.ndarray | np.generic | float | int):
+            return array.__array_namespace__()
+    return np

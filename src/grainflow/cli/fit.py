@@ -1,0 +1,150 @@
+"""Commands that identify a law."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+import grainflow as gf
+from grainflow.cli.shared import (
+    NOTHING_STATED,
+    Experiment,
+    Output,
+    cache_compiled_code,
+    fixed,
+    progress_bar,
+    resumable,
+)
+from grainflow.errors import ConvergenceError, InputError
+from grainflow.inverse.options import Options
+from grainflow.store.folder import claim, claim_checkpoints, drop_checkpoints
+
+_DEFAULTS = Options()
+_DEMO = Path(__file__).parents[1] / "demo"
+
+
+def fit(
+    data: list[Path],
+    *,
+    law: str = "mu-i",
+    fix: tuple[str, ...] = (),
+    truth: Path | None = None,
+    resume: bool = False,
+    options: Annotated[Options, Parameter(name="*")] = _DEFAULTS,
+    conditions: Experiment = NOTHING_STATED,
+    output: Output,
+) -> None:
+    """Identify the friction law and the pressure from measured velocities.
+
+    Parameters
+    ----------
+    data
+        A file, a folder of frames or a quoted pattern. Several are runs of one material.
+    law
+        mu-i, constant, linear, barker-gray or free-form.
+    fix
+        A parameter that is known, such as I0=0.3.
+    truth
+        A known answer, to score the finished fit against.
+    resume
+        Continue an interrupted run.
+    """
+    from grainflow.physics.laws import law_named
+
+    options.check()
+    chosen = fixed(law_named(law), fix)
+    if truth and not truth.is_file():
+        raise InputError(f"--truth {truth} is not a file. Check the path.")
+    claim(output.out, output.overwrite)
+    claim_checkpoints(output.out, resume, output.overwrite)
+    settings = vars(options) | conditions.stated()
+    case = {"data": data, "law": law, "fix": fix, "truth": truth} | settings
+
+    def save(result: Any, **beside: Any) -> None:
+        gf.save(result, output.out, overwrite=output.overwrite, case=case, **beside)
+        drop_checkpoints(output.out)
+
+    try:
+        with resumable():
+            result = _fit(data, chosen, checkpoints=output.out, **settings)
+    except ConvergenceError as error:
+        if error.partial:
+            save(error.partial)
+        raise
+    try:
+        errors = gf.score(result, truth) if truth else {}
+    except InputError:
+        save(result)  # a wrong reference must not cost the fit
+        raise
+    save(result, truth=truth)
+    print(result)
+    _print_errors(errors)
+    print(f"Report: {output.out / 'report.html'}")
+
+
+def demo(*, out: Path | None = None, overwrite: bool = False) -> None:
+    """Fit a simulated column collapse that ships with grainflow.
+
+    Parameters
+    ----------
+    out
+        Folder for the fields, the figures and the report. Without it, nothing is written.
+    overwrite
+        Replace earlier results there.
+    """
+    from grainflow.io.formats.netcdf import load
+
+    if out:
+        claim(out, overwrite)
+    result = _fit(_DEMO / "observed.nc", gf.MuI(I0=0.3))
+    truth = load(_DEMO / "truth.nc")
+    print(result)
+    print("True values:", ", ".join(f"{name} {truth.attrs[name]:g}" for name in result.parameters))
+    _print_errors(gf.score(result, truth))
+    if out:
+        gf.save(result, out, overwrite=overwrite, truth=truth)
+        print(f"Report: {out / 'report.html'}")
+
+
+def fit_points(
+    data: list[Path],
+    *,
+    law: str = "mu-i",
+    fix: tuple[str, ...] = (),
+    weighted: bool = False,
+    output: Output,
+) -> None:
+    """Fit a friction law to (I, mu) points from a rheometer or a particle simulation.
+
+    Parameters
+    ----------
+    data
+        Tables with columns I, mu and optionally the standard error of mu.
+    law
+        mu-i, constant, linear, barker-gray or free-form.
+    fix
+        A parameter that is known, such as I0=0.3.
+    weighted
+        Weight the points by their standard errors.
+    """
+    from grainflow.io.points import read_points
+    from grainflow.physics.laws import law_named
+
+    chosen = fixed(law_named(law), fix)
+    claim(output.out, output.overwrite)
+    inertial, mu, *error = read_points(data, weighted)
+    result = gf.fit_points(inertial, mu, chosen, *error)
+    case = {"data": data, "law": law, "fix": fix, "weighted": weighted}
+    gf.save(result, output.out, overwrite=output.overwrite, case=case)
+    print(result, f"Report: {output.out / 'report.html'}", sep="\n")
+
+
+def _fit(data: Any, law: Any, **settings: Any) -> Any:
+    cache_compiled_code()
+    with progress_bar("Fitting") as show:
+        return gf.fit(data, law, watch=show, **settings)
+
+
+def _print_errors(errors: dict[str, float]) -> None:
+    if errors:
+        print("Errors:", ", ".join(f"{name} {error:.2%}" for name, error in errors.items()))

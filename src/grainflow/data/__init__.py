@@ -1,0 +1,1 @@
+"""Observations, their boundaries and their scales."""

@@ -1,0 +1,72 @@
+"""What a user may say about an experiment. The command line and case files take the same names."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from grainflow.errors import InputError
+
+SIDES = ("left", "right", "bottom", "top")
+WALL_KINDS = ("free-slip", "no-slip")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conditions:
+    """Each quantity is an SI number, or a text with a unit such as "2mm"."""
+
+    grain_diameter: str | None = None
+    """Mean diameter of the grains."""
+    grain_density: str | None = None
+    """Density of the grains' material, not of the bulk."""
+    packing: str | None = None
+    """Share of the volume that grains fill, such as 0.6."""
+    frame_interval: str | None = None
+    """Time between consecutive fields, not between the two images of a pair."""
+    y_axis: str | None = None
+    """Where y and v point in the files: up or down."""
+    pixel_scale: str | None = None
+    """Length of one pixel, for files in pixels."""
+    pair_interval: str | None = None
+    """Time between the two images of a pair, for velocities in pixels per frame."""
+    length_unit: str | None = None
+    """Unit of x and y, where the files give none: m, mm, px, ..."""
+    velocity_unit: str | None = None
+    """Unit of u and v, where the files give none: m/s, px/frame, px/s, ..."""
+    gravity: str | None = None
+    """Acceleration of gravity. 9.81 for data in physical units."""
+    slope: str | None = None
+    """Angle by which the x axis points below the horizontal, such as 22deg."""
+    wall: tuple[str, ...] = ()
+    """A wall, as left=free-slip or bottom=no-slip@3mm. Without @ it is on the grid's edge."""
+    wall_gap: str | None = None
+    """Distance between the two side walls that the flow is filmed through."""
+    wall_friction: str | None = None
+    """Friction coefficient of the side walls, or 'fit'."""
+    window: str | None = None
+    """Width of the interrogation window. Two grid steps for PIV files."""
+    skip_frames: str | None = None
+    """Frames to leave out, counted from 1, such as 1-5,40."""
+    exclude: tuple[str, ...] = ()
+    """A region to leave out, as X0:X1:Y0:Y1."""
+    mask: Path | None = None
+    """Images that are white on grains: one for each frame, or one for all."""
+    outlines: Path | None = None
+    """Table of points on the free surface, with columns t or frame, x and y."""
+    sensors: Path | None = None
+    """Table of pressure readings, with columns t or frame, x, y and p."""
+    time_step: str | None = None
+    """For particle dumps without times: the simulation's time step."""
+    vertical: str | None = None
+    """For particle dumps: the axis that points up, y or z."""
+    cell: str | None = None
+    """For particle dumps: the step of the coarse-grained grid. Two diameters."""
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> "Conditions":
+        known = [field.name for field in fields(cls)]
+        if strangers := sorted(set(given) - set(known)):
+            raise InputError(f"{strangers[0]} is not a setting. Choose from: {', '.join(known)}.")
+        return cls(**given)
+
+    def stated(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value not in (None, ())}

@@ -1,0 +1,143 @@
+"""The layout in which every flow is held: an xarray Dataset, on a grid or at scattered points."""
+
+import hashlib
+import json
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from grainflow.errors import InputError
+
+FORMAT_VERSION = 1
+GRID = ("t", "y", "x")
+MAX_VECTORS = 200_000_000
+
+
+def scattered(
+    x: ArrayLike,
+    y: ArrayLike,
+    t: ArrayLike,
+    u: ArrayLike,
+    v: ArrayLike,
+    surface: dict[str, ArrayLike] | None = None,
+    **attributes: Any,
+) -> xr.Dataset:
+    """Velocities at scattered points, in any consistent units.
+
+    `surface` holds arrays x, y, t and optionally p. `attributes` are those of the NetCDF layout:
+    grain_diameter, density, gravity and so on.
+    """
+    inside = {"x": x, "y": y, "t": t, "u": u, "v": v}
+    groups = {
+        "point": inside,
+        "surface_point": {f"surface_{k}": a for k, a in (surface or {}).items()},
+    }
+    try:
+        variables = {
+            name: (dimension, array.ravel().astype(float))
+            for dimension, group in groups.items()
+            for name, array in zip(group, np.broadcast_arrays(*group.values()), strict=True)
+        }
+    except ValueError as error:
+        raise InputError(f"The arrays must be numbers of the same length ({error}).") from error
+    return xr.Dataset(variables, attrs=attributes).set_coords(["x", "y", "t"])
+
+
+def is_gridded(flow: xr.Dataset) -> bool:
+    return "x" in flow["u"].dims
+
+
+def source_of(flow: xr.Dataset) -> str:
+    return flow.encoding.get("source", "The data")
+
+
+def refuse_oversize(vectors: int, source: str) -> None:
+    if vectors > MAX_VECTORS:
+        raise InputError(
+            f"{source} holds {vectors:,} vectors, and the limit is {MAX_VECTORS:,}. "
+            "Use fewer frames or a coarser grid."
+        )
+
+
+def checked(flow: xr.Dataset) -> xr.Dataset:
+    """The flow with its dimensions in order, once it has the variables and holds sane numbers."""
+    source = source_of(flow)
+    if missing := [name for name in ("u", "v", "x", "y") if name not in flow.variables]:
+        raise InputError(
+            f"{source} has no {' or '.join(missing)}. It needs velocities u and v on t, y and x."
+        )
+    refuse_oversize(flow["u"].size, source)
+    dimensions = set(flow["u"].dims)
+    if dimensions == {"y", "x"}:
+        times = np.atleast_1d(flow["t"].values if "t" in flow.variables else 0.0)[:1]
+        flat = flow.drop_vars("t", errors="ignore")
+        flow = flat.assign({name: flat[name].expand_dims(t=times) for name in ("u", "v")})
+    on_grid = set(flow["u"].dims) == set(GRID)
+    at_points = len(dimensions) == 1 and all(
+        name in flow.variables and flow[name].dims == flow["u"].dims for name in GRID
+    )
+    if not (on_grid or at_points) or set(flow["v"].dims) != set(flow["u"].dims):
+        raise InputError(
+            f"{source} has u on {flow['u'].dims} and v on {flow['v'].dims}. "
+            "Put both on (t, y, x), or u, v, x, y and t on one dimension of points."
+        )
+    for name, variable in flow.variables.items():
+        if name in (*GRID, "u", "v") or str(name).startswith(("surface_", "sensor_")):
+            _check_numbers(str(name), variable.values, source)
+    if on_grid:
+        flow = flow.transpose(*GRID, ...)
+        _check_axes(flow, source)
+    for group, needed in (("surface", "txy"), ("sensor", "txyp")):
+        names = [f"{group}_{part}" for part in "txyp" if f"{group}_{part}" in flow.variables]
+        absent = [f"{group}_{part}" for part in needed if f"{group}_{part}" not in names]
+        if names and (absent or len({flow[name].shape for name in names}) > 1):
+            raise InputError(
+                f"{source} has {names[0]}, and needs {', '.join(absent or names)} of the same length."
+            )
+    flow.encoding["source"] = source
+    return flow
+
+
+def _check_numbers(name: str, values: np.ndarray, source: str) -> None:
+    if values.dtype.kind not in "fiu":
+        raise InputError(f"{source} holds {values.dtype} in {name}. Store it as plain numbers.")
+    if np.isinf(values).any() or (name in GRID and np.isnan(values).any()):
+        remedy = "Give every point its position" if name in GRID else "Mark missing values as NaN"
+        raise InputError(f"{source} has infinite or undefined values in {name}. {remedy}.")
+
+
+def _check_axes(flow: xr.Dataset, source: str) -> None:
+    for name in GRID:
+        values, counts = np.unique(flow[name].values, return_counts=True)
+        if (counts > 1).any():
+            raise InputError(
+                f"{source} has repeated {'times' if name == 't' else 'positions'}: "
+                f"{name} = {values[counts > 1][0]:g} occurs more than once. Remove the repeats."
+            )
+
+
+def valid(flow: xr.Dataset) -> np.ndarray:
+    return np.isfinite(flow["u"].values) & np.isfinite(flow["v"].values)
+
+
+def positions(field: xr.DataArray, flat: np.ndarray) -> np.ndarray:
+    """Points (x, y, t) of a field's entries, given their indices in the flattened array."""
+    along = np.unravel_index(flat, field.shape)[::-1] if field.ndim == 3 else (flat,) * 3
+    return np.stack([field[name].values[at] for name, at in zip("xyt", along, strict=True)])
+
+
+def unit_names(flow: xr.Dataset) -> dict[str, str]:
+    """The names of the units of length, time and pressure, if they are known."""
+    return {"L": "m", "T": "s", "P": "Pa"} if flow.attrs.get("unit_system") == "SI" else {}
+
+
+def fingerprint(flow: xr.Dataset) -> str:
+    """SHA-256 of the numbers and attributes, whichever file or array they came from."""
+    digest = hashlib.sha256(json.dumps(flow.attrs, sort_keys=True, default=str).encode())
+    for name in sorted(map(str, flow.variables)):
+        if flow[name].dtype.kind in "fiub":
+            digest.update(name.encode())
+            digest.update(np.ascontiguousarray(flow[name].values).data)
+    return digest.hexdigest()

@@ -1,0 +1,50 @@
+"""Coarse-graining: from particles to fields of velocity and packing."""
+
+import numpy as np
+import xarray as xr
+
+from grainflow.data.layout import GRID, refuse_oversize
+
+_DENSE = 0.85
+"""Below this share of the usual packing, a kernel reaches past the grains or they are loose."""
+
+
+def coarse_grain(
+    t: np.ndarray,
+    position: np.ndarray,
+    velocity: np.ndarray,
+    mass: np.ndarray,
+    solid_area: np.ndarray,
+    cell: float,
+) -> xr.Dataset:
+    """Spread particles over a grid with quadratic B-splines, whose weights sum to one.
+
+    `mass` and `momentum_x`, `momentum_y` therefore add up to the particles' own in every frame.
+    `solid_area` is a particle's volume over the thickness of the flow.
+    """
+    times, frame = np.unique(t, return_inverse=True)
+    corner = position.min(1, keepdims=True) - cell
+    nearest, offset = np.divmod((position - corner) / cell + 0.5, 1)
+    column, row = nearest.astype(int)
+    shape = len(times), int(row.max()) + 2, int(column.max()) + 2
+    refuse_oversize(int(np.prod(shape)), "The grid of these particles")
+    weights = (1 - offset) ** 2 / 2, 0.5 + offset * (1 - offset), offset**2 / 2
+    carried = {"mass": mass, "momentum_x": mass * velocity[0], "momentum_y": mass * velocity[1]}
+    carried["solid_fraction"] = solid_area / cell**2
+    fields = {name: np.zeros(shape) for name in carried}
+    for i, j in np.ndindex(3, 3):
+        index = np.ravel_multi_index((frame, row + j - 1, column + i - 1), shape, mode="clip")
+        share = weights[i][0] * weights[j][1]
+        for name, amount in carried.items():
+            fields[name] += np.bincount(index, share * amount, fields[name].size).reshape(shape)
+
+    fraction = fields["solid_fraction"]
+    usual = float(np.median(fraction[fraction > fraction.max() / 2]))
+    dense = np.where(fraction > _DENSE * usual, fields["mass"], np.nan)
+    fields |= {"u": fields["momentum_x"] / dense, "v": fields["momentum_y"] / dense}
+    fields["grains"] = fraction > usual / 2
+    y, x = (corner[axis, 0] + cell * np.arange(shape[2 - axis]) for axis in (1, 0))
+    # The top-hat window with the kernel's variance is sqrt(3) cells wide.
+    attributes = {"packing": usual, "window_steps": 3**0.5}
+    variables = {name: (GRID, field) for name, field in fields.items()}
+    return xr.Dataset(variables, {"t": times, "y": y, "x": x}, attributes)

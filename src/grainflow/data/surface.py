@@ -1,0 +1,77 @@
+"""The free surface: found from a mask, and given its normals."""
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from grainflow.data.region import Region
+
+
+def surface_of(region: Region, up: np.ndarray) -> np.ndarray:
+    """Points (x, y, t) where the mask's edge is a free surface. `up` opposes gravity.
+
+    The edge of the picture and of a hole is never one, nor is an edge that faces down, as at a bed
+    or an outlet. An upright edge is one only if grains pass it at some time; a wall stays put.
+    """
+    lasting = ndimage.minimum_filter1d(region.inside, min(2, len(region.t)), axis=0)
+    visited = lasting.any(0)
+    rising = slice(None, None, 1 if up[1] < 0 else -1)
+    found = []
+    for time, inside in zip(region.t, region.inside, strict=True):
+        filled = ndimage.binary_fill_holes(inside)
+        assert filled is not None
+        slope = np.stack(np.gradient(ndimage.gaussian_filter(filled * 1.0, 1.5))[::-1])
+        under_sky = np.cumsum(filled[rising], axis=0)[rising] == 0
+        cells, beyond = _edges(filled)
+        outward = -slope[:, *cells[::-1]] / region.steps[:, None]
+        facing = up @ outward / (np.hypot(*outward) + 1e-12)
+        further = np.clip(2 * beyond - cells, 0, np.array(filled.shape[::-1])[:, None] - 1)
+        moving = visited[*further[::-1]] & ~filled[*further[::-1]]
+        free = ((facing > 0.5) & under_sky[*beyond[::-1]]) | ((facing > -0.3) & moving)
+        corner = np.array([[region.x[0]], [region.y[0]]])
+        positions = corner + (cells + beyond)[:, free] / 2 * region.steps[:, None]
+        found.append(np.vstack([positions, np.full(free.sum(), time)]))
+    points = np.hstack(found)
+    if points.shape[1] < 2:
+        return points
+    centre, normal = _local_lines(points, region.spacing, 7)
+    points[:2] -= normal * ((points[:2] - centre) * normal).sum(0)  # flattens the mask's stairs
+    return points
+
+
+def _edges(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Indices (column, row) of each filled cell with an empty neighbour, and of that neighbour."""
+    padded = np.pad(mask, 1, mode="edge")
+    cells, beyond = [], []
+    for right, above in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+        neighbour = np.roll(padded, (-above, -right), (0, 1))[1:-1, 1:-1]
+        cells.append(np.argwhere(mask & ~neighbour)[:, ::-1])
+        beyond.append(cells[-1] + (right, above))
+    return np.vstack(cells).T, np.vstack(beyond).T
+
+
+def _local_lines(points: np.ndarray, spacing: float, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The centre and unit normal of the line through each point's neighbours at its own time."""
+    frame = np.unique(points[2], return_inverse=True)[1]
+    placed = np.column_stack([*points[:2], 100 * spacing * frame])
+    distance, index = KDTree(placed).query(placed, count, distance_upper_bound=6 * spacing)
+    near = np.isfinite(distance)
+    neighbours = points[:2, np.where(near, index, 0)]
+    centre = (neighbours * near).sum(-1) / near.sum(-1)
+    dx, dy = (neighbours - centre[..., None]) * near
+    angle = np.arctan2(2 * (dx * dy).sum(-1), (dx**2 - dy**2).sum(-1)) / 2
+    return centre, np.stack([-np.sin(angle), np.cos(angle)]) * (near.sum(-1) > 1)
+
+
+def outward_normals(points: np.ndarray, region: Region) -> np.ndarray:
+    """Unit normals at surface points in any order. Zero for a point too far from the grains."""
+    normal = _local_lines(points, region.spacing, 5)[1]
+    frame, row, column = region.cell_of(points)
+    reach = np.arange(-3, 4)
+    rows = np.clip(row[:, None, None] + reach[:, None], 0, len(region.y) - 1)
+    columns = np.clip(column[:, None, None] + reach, 0, len(region.x) - 1)
+    grains = region.inside[frame[:, None, None], rows, columns]
+    away = points[0, :, None, None] - region.x[columns], points[1, :, None, None] - region.y[rows]
+    close = (grains & (np.hypot(*away) < 2.2 * region.spacing)).any((1, 2))
+    side = sum(n * (offset * grains).sum((1, 2)) for n, offset in zip(normal, away, strict=True))
+    return normal * np.sign(side) * close

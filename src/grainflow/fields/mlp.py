@@ -1,0 +1,70 @@
+"""A multilayer perceptron that carries first derivatives forward beside its values."""
+
+from collections.abc import Sequence
+
+import equinox as eqx
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+
+def _affine(layer: Array, inputs: Array) -> Array:
+    return layer[:, :-1] @ inputs + layer[:, -1:]
+
+
+def _swish(z: Array) -> tuple[Array, Array]:
+    gate = 0.5 + 0.5 * jnp.tanh(0.5 * z)  # cheaper in XLA than the logistic's exp and division
+    return z * gate, gate * (1 + z * (1 - gate))
+
+
+class MLP(eqx.Module):
+    """A swish network on points of shape (inputs, n), a layout that keeps XLA from transposing.
+
+    A layer is one matrix whose last column is the bias. The hidden layers are stacked, so that
+    an optimiser treats them in one batched operation.
+    """
+
+    first: Array
+    hidden: Array
+    last: Array
+
+    def __call__(self, points: Array) -> Array:
+        z = _affine(self.first, points)
+        for layer in (*self.hidden, self.last):
+            z = _affine(layer, _swish(z)[0])
+        return z
+
+    def jet(self, points: Array) -> tuple[Array, list[Array]]:
+        """The outputs, and their derivatives along each input."""
+        z = _affine(self.first, points)
+        slopes = [self.first[:, [axis]] for axis in range(len(points))]
+        for layer in (*self.hidden, self.last):
+            activation, derivative = _swish(z)
+            z = _affine(layer, activation)
+            slopes = [layer[:, :-1] @ (derivative * slope) for slope in slopes]
+        return z, slopes
+
+
+def random_mlp(
+    random: np.random.Generator,
+    ends: Sequence[int],
+    width: int,
+    depth: int,
+    gains: tuple[float, float, float] = (1.0, 1.0, 1.0),
+    spread: float = 0.0,
+    dtype: type = np.float32,
+) -> MLP:
+    """`depth` layers of `width` between `ends` = (inputs, outputs).
+
+    `gains` scale the first, hidden and last weights. `spread` scatters the first biases, and with
+    them the places where the first features bend.
+    """
+
+    def layer(gain: float, *shape: int) -> np.ndarray:
+        weights = random.normal(0, gain / np.sqrt(shape[-1]), shape)
+        return np.concatenate([weights, np.zeros((*shape[:-1], 1))], axis=-1).astype(dtype)
+
+    first = layer(gains[0], width, ends[0])
+    first[:, -1] = random.normal(0, spread, width)
+    layers = first, layer(gains[1], depth - 1, width, width), layer(gains[2], ends[1], width)
+    return MLP(*layers)  # pyright: ignore[reportArgumentType]

@@ -1,0 +1,1 @@
+"""From velocities to the rheology and the pressure."""

@@ -1,0 +1,147 @@
+"""The stress in one frame, as a linear function of the friction curve."""
+
+from collections.abc import Mapping
+from enum import IntEnum
+
+import numpy as np
+from scipy import fft, ndimage
+
+from grainflow.data.boundaries import Constraints
+from grainflow.inverse.equilibrium import AiryBasis, balancing_stress
+from grainflow.inverse.model import LEAST_PRESSURE
+from grainflow.inverse.problem import SURFACE_OFFSET, WALL_FRICTION, Problem
+from grainflow.physics.flow import FlowPoint, length, momentum
+from grainflow.physics.laws import Law
+
+NODES = np.append(0, np.geomspace(1e-3, 3, 21))
+"""Inertial numbers between which a change of the curve is taken to be straight."""
+
+
+class Column(IntEnum):
+    """What a frame's residuals depend on. The changes of mu at `NODES` follow these."""
+
+    PRESENT = 0
+    WALL_FRICTION = 1
+    UNSTEADINESS = 2
+    CONVECTION = 3
+    TILT = 4
+    SURFACE_OFFSET = 5
+    SURFACE_PRESSURE = 6
+
+
+_FORCES = Column.TILT + 1
+_MARGIN = 6
+_LEAST_STRESS = 3e-3
+"""Closes the resting zone, yet is too faint to pull on the flowing one."""
+
+_RIDGE = 1e-7
+_BOUNDARY = 0.4
+
+
+class Frame:
+    """Momentum balances exactly here, so the only misfit left is that of the law.
+
+    Were momentum a residual too, its error would grow with the stress and pull the friction down.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        cells: np.ndarray,
+        steps: np.ndarray,
+        flow: FlowPoint,
+        constraints: Constraints,
+        wall_friction: float,
+    ) -> None:
+        """`cells` places the grains' points, then the constraints', and `flow` is given at both."""
+        self.problem, self.constraints, self.built_with = problem, constraints, wall_friction
+        self.count = count = cells.shape[1] - len(constraints.target)
+        self.cells = cells[:, :count].round().astype(int)
+        self.flow = FlowPoint(*(part[:, :count] for part in flow))
+        setting, grains = problem.setting, self.flow
+        self.shear_rate = length(grains.strain_rate, 1e-9)
+        self.direction = grains.strain_rate / self.shear_rate
+        self.mobility = setting.mobility(grains)
+        self.layer = (setting.gravity - flow.acceleration[:, count:]) * problem.seen.surface_doubt
+
+        drag = setting.wall_drag(grains)
+        self.imbalance = momentum(grains, setting.gravity + wall_friction * drag)
+        forces = np.zeros((_FORCES, 2, count))
+        forces[Column.PRESENT] = self.imbalance
+        forces[Column.WALL_FRICTION] = -drag
+        forces[Column.UNSTEADINESS] = grains.dt[:2]
+        forces[Column.CONVECTION] = grains.acceleration - grains.dt[:2]
+        forces[Column.TILT] = setting.gravity[::-1] * [[1], [-1]]
+        corner = self.cells.min(1, keepdims=True) - _MARGIN
+        at = cells - corner
+        self.balanced = balancing_stress(forces[..., _owners(self.cells - corner)], steps, at)
+        self.balanced[Column.PRESENT] += flow.value[2:]
+        self.basis = AiryBasis(at, steps)
+        self.stress = grains.value[2:].astype(float)
+        self.misfit = np.zeros((2, count))
+
+    @property
+    def inertial(self) -> np.ndarray:
+        return self.problem.setting.inertial(self.shear_rate, self.stress[0])
+
+    def linearise(self, law: Law, known: Mapping[str, float], outlier: float) -> np.ndarray:
+        """Residuals for each column, with the stress chosen to make them least.
+
+        Points whose last misfit passed `outlier` lose weight: corners, and starts from rest.
+        """
+        count, bounds = self.count, self.constraints
+        pressure, inertial = np.maximum(self.stress[0], LEAST_PRESSURE), self.inertial
+        trust = self.mobility / np.sqrt(1 + (length(self.misfit) * self.mobility / outlier) ** 2)
+        resting, none = _LEAST_STRESS * (1 - self.mobility) ** 2, np.zeros(count)
+        (sx, sy), mu = self.direction, np.asarray(law(inertial))
+        weights = np.hstack([
+            trust * [-mu, sx, sy],
+            trust * [none, sy, -sx],
+            [none, resting, none],
+            [none, none, resting],
+            _BOUNDARY * bounds.coefficients[2:],
+        ])  # fmt: skip
+        self.point = np.append(np.tile(np.arange(count), 4), count + np.arange(len(bounds.target)))
+
+        self.forced = self.balanced.copy()
+        change = known[WALL_FRICTION] - self.built_with
+        self.forced[Column.PRESENT] += change * self.balanced[Column.WALL_FRICTION]
+        offsets = np.zeros((len(self.point), len(Column) + len(NODES)))
+        offsets[:, :_FORCES] = np.einsum("sn,fsn->nf", weights, self.forced[..., self.point])
+        edge = offsets[4 * count :]
+        edge[:, Column.SURFACE_OFFSET] = -_BOUNDARY * (bounds.overburden * self.layer).sum(0)
+        edge[:, Column.SURFACE_PRESSURE] = -weights[0, 4 * count :] * bounds.overburden.any(0)
+        edge[:, Column.PRESENT] += _BOUNDARY * bounds.residual(
+            0, known[SURFACE_OFFSET] * self.layer
+        )
+        place = np.interp(inertial, NODES, np.arange(len(NODES)))
+        hats = np.maximum(1 - np.abs(place[:, None] - np.arange(len(NODES))), 0)
+        offsets[:count, len(Column) :] = -(trust * pressure)[:, None] * hats
+        self.solution, residuals = self.basis.minimise(self.point, weights, offsets, _RIDGE)
+        # The closure at rest is an assumption, and must not count as evidence.
+        residuals[2 * count : 4 * count] = 0
+        return residuals
+
+    def advance(self, change: np.ndarray, law: Law) -> None:
+        """Take the stress that goes with this `change` of the columns, which led to `law`."""
+        stress = np.tensordot(change[:_FORCES], self.forced, 1)
+        self.stress = (stress + self.basis.stress(self.solution @ change))[:, : self.count]
+        (p, xx, xy), (sx, sy) = self.stress, self.direction
+        self.misfit = np.stack([xx * sx + xy * sy - law(self.inertial) * p, xx * sy - xy * sx])
+
+
+def _owners(cells: np.ndarray) -> np.ndarray:
+    """For each cell of a box about the grains, the nearest grain point.
+
+    A force that stopped at the grains' edge would put singular stresses there.
+    """
+    shape = [fft.next_fast_len(int(extent) + _MARGIN) for extent in cells.max(1)]
+    owner = np.full(shape, -1)
+    owner[*cells] = np.arange(cells.shape[1])
+    return nearest_filled(owner, owner >= 0)
+
+
+def nearest_filled(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """`values`, with each cell that is not `known` copied from the nearest that is."""
+    index = ndimage.distance_transform_edt(~known, return_distances=False, return_indices=True)
+    return values[..., *np.asarray(index)]

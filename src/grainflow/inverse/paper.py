@@ -1,0 +1,143 @@
+"""The recipe of Baldoni et al. (2026), as published."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from scipy.spatial import KDTree
+
+from grainflow.arrays import Array
+from grainflow.data.observations import Observations
+from grainflow.errors import InputError
+from grainflow.fields.mlp import random_mlp
+from grainflow.inverse.direct import curve_change, solve_directly
+from grainflow.inverse.model import Model, Setting, Units, flow_at, values
+from grainflow.inverse.outcome import Outcome
+from grainflow.inverse.problem import WALL_FRICTION, Problem, Unknowns
+from grainflow.optim.adam import Adam
+from grainflow.optim.base import Terms
+from grainflow.physics.flow import FlowPoint, inertial_number, length, momentum
+from grainflow.physics.laws import Law
+from grainflow.pinn.recipe import Recipe, Review
+
+WIDTH, DEPTH, BATCH, EPOCHS = 250, 3, 512, 2000
+RATES = 5e-4, 1e-5
+AGREEMENT = 0.1
+"""The run has converged if its curve is within this share of the direct solve's."""
+
+_PLAIN = Units(*np.float32([np.zeros((3, 1)), np.ones((3, 1)), np.ones((3, 1))]))
+
+
+class _Batch(NamedTuple):
+    points: Array
+    velocity: Array
+    surface: Array
+    surface_pressure: Array
+
+
+def strong_form(
+    flow: Callable[[Array], FlowPoint], points: Array, law: Law, setting: Setting
+) -> FlowPoint:
+    """The flow of (u, v, p), with the law's stress and its space derivatives filled in."""
+
+    def with_stress(points: Array) -> tuple[Array, FlowPoint]:
+        at = flow(points)
+        rate = length(at.strain_rate, 1e-4)
+        inertial = inertial_number(
+            rate, jnp.abs(at.pressure) + 1e-8, setting.diameter, 1 / setting.packing
+        )
+        viscosity = law(inertial) * at.pressure / rate
+        # The paper's stress keeps the trace of D, which acts as a pressure.
+        return viscosity * jnp.vstack([-at.divergence, at.strain_rate]), at
+
+    def along(axis: Array) -> tuple[Array, Array, FlowPoint]:
+        return jax.jvp(
+            with_stress, (points,), (jnp.broadcast_to(axis, points.shape),), has_aux=True
+        )
+
+    stress, (dx, dy), at = jax.vmap(along, out_axes=(None, 0, None))(jnp.eye(3)[:2, :, None])
+
+    def joined(own: Array, viscous: Array) -> Array:
+        return jnp.vstack([own[:2], own[2] + viscous[0], viscous[1:]])
+
+    value = jnp.vstack([at.value[:3], stress[1:]])
+    return FlowPoint(value, joined(at.dx, dx), joined(at.dy, dy), at.dt)
+
+
+@dataclass(frozen=True)
+class _Residuals:
+    unknowns: Unknowns
+
+    def __call__(self, model: Model, setting: Setting, batch: _Batch) -> Terms:
+        known = self.unknowns.coordinates.values(model.free[:, 0])
+        law = self.unknowns.law.at(known)
+        at = strong_form(lambda x: flow_at(model.network, _PLAIN, x), batch.points, law, setting)
+        terms = {
+            "momentum": momentum(
+                at, setting.gravity + known[WALL_FRICTION] * setting.wall_drag(at)
+            ),
+            "continuity": at.divergence,
+            "velocity": at.velocity - batch.velocity,
+            "surface": values(model.network, _PLAIN, batch.surface)[2] - batch.surface_pressure,
+        }
+        # Equations 7 and 8: half the mean square of each.
+        return {name: term / (2 * term.shape[-1]) ** 0.5 for name, term in terms.items()}
+
+
+def paper_recipe(problem: Problem, seed: int, epochs: int | None, points: int | None) -> Recipe:
+    """`points` draws that many by strain rate, in place of the full grid."""
+    seen, unknowns = problem.seen, problem.unknowns
+    random, count = np.random.default_rng([seed, 1]), seen.points.shape[1]
+    if not len(seen.surface_pressure):
+        raise InputError("The paper's recipe needs a free surface. Use --recipe fast.")
+    if points and points > count:
+        raise InputError(f"--points is {points}, and the data hold {count} vectors. Ask for fewer.")
+    used = np.arange(count)
+    if points:
+        weight = measured_shear_rate(seen) + 1e-9
+        used = random.choice(count, points, replace=False, p=weight / weight.sum())
+    steps = -(-len(used) // BATCH)
+    per_batch = -(-len(seen.surface_pressure) // steps)
+    surface, surface_pressure = np.float32(seen.surface), np.float32(seen.surface_pressure)
+
+    def sample(random: np.random.Generator, _: np.ndarray) -> _Batch:
+        """One epoch. The last batch is filled up from the first."""
+        inner = np.resize(random.permutation(used), (steps, BATCH))
+        outer = np.resize(random.permutation(len(surface_pressure)), (steps, min(per_batch, BATCH)))
+        drawn = seen.points[:, inner], seen.velocity[:, inner], surface[:, outer]
+        return _Batch(*(array.swapaxes(0, 1) for array in drawn), surface_pressure[outer])
+
+    def review(model: Model, _: int) -> Review:
+        found = unknowns.of(model.free)
+        solved = solve_directly(problem, model.network, _PLAIN, found)
+        tested = np.arange(0, count, 1 + count // 4000)
+        outcome = Outcome(model.network, _PLAIN, solved, found, found, tested, corrected=False)
+        return Review(model, curve_change(solved, found) < AGREEMENT, outcome)
+
+    return Recipe(
+        model=Model(random_mlp(random, (3, 3), WIDTH, DEPTH), unknowns.column()),
+        residuals=_Residuals(unknowns),
+        constants=problem.setting,
+        sample=sample,
+        optimiser=Adam(),
+        stages=[
+            np.broadcast_to(np.geomspace(*RATES, epochs or EPOCHS), (steps, epochs or EPOCHS)).T
+        ],
+        review=review,
+        estimates=lambda model: unknowns.shown(model.free),
+    )
+
+
+def measured_shear_rate(seen: Observations) -> np.ndarray:
+    """At each vector, from a plane through its neighbours in the same frame."""
+    placed = (seen.points * [[1], [1], [1e4]]).T
+    near = KDTree(placed).query(placed, 7)[1]
+    offsets = (seen.points[:2, near] - seen.points[:2, :, None]).transpose(1, 0, 2)
+    changes = (seen.velocity[:, near] - seen.velocity[..., None]).transpose(1, 2, 0)
+    dx, dy = np.linalg.solve(offsets @ offsets.mT + 1e-10 * np.eye(2), offsets @ changes).transpose(
+        1, 2, 0
+    )
+    return length(FlowPoint(None, dx, dy, None).strain_rate).astype(float)

@@ -1,0 +1,109 @@
+"""The fitted flow, at any point and on the input's own grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+from scipy.ndimage import map_coordinates
+
+from grainflow.data.layout import positions
+from grainflow.data.region import Region
+from grainflow.data.scales import Scales
+from grainflow.fields.mlp import MLP
+from grainflow.inverse.frames import nearest_filled
+from grainflow.inverse.model import Setting, Units, evaluate
+from grainflow.inverse.outcome import Outcome
+from grainflow.physics.flow import length
+from grainflow.physics.laws import Law
+
+_BATCH = 200_000
+
+FIELDS = {
+    "u": ("velocity along x", "{L}/{T}"),
+    "v": ("velocity along y", "{L}/{T}"),
+    "p": ("pressure; where grains rest it follows from the least-stress closure", "{P}"),
+    "tau_xx": ("deviatoric stress; tau_yy is its negative", "{P}"),
+    "tau_xy": ("shear stress", "{P}"),
+    "shear_rate": ("shear rate", "1/{T}"),
+    "I": ("inertial number", "1"),
+    "mu": ("the fitted law at I", "1"),
+    "residual": ("stress that the law leaves unexplained, as a share of mu p; 0 at rest", "1"),
+    "flowing": ("1 where grains flow and the law holds", "1"),
+}
+
+
+@dataclass(frozen=True)
+class Reconstruction:
+    network: MLP
+    units: Units
+    scales: Scales
+    setting: Setting
+    flowing_rate: float
+    region: Region
+    correction: np.ndarray
+    """What the direct solve adds to the network's stress, as (3, t, y, x) on `region`."""
+
+    corrected: bool
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "Reconstruction":
+        solved, problem = outcome.solved, outcome.solved.problem
+        correction = np.zeros((3, *solved.region.inside.shape), np.float32)
+        for index, frame in enumerate(solved.frames if outcome.corrected else ()):
+            inside = solved.region.inside[index]
+            correction[:, index, inside] = frame.stress - frame.flow.value[2:]
+            correction[:, index] = nearest_filled(correction[:, index], inside)
+        return cls(
+            outcome.network,
+            outcome.units,
+            problem.seen.scales,
+            problem.setting,
+            problem.flowing_rate,
+            solved.region,
+            correction,
+            outcome.corrected,
+        )
+
+    def at(self, points: np.ndarray, law: Law) -> dict[str, np.ndarray]:
+        """Every field at points (x, y, t), all in the input's units."""
+        points = self.scales.inward(points)
+        flow = evaluate(self.network, self.units, points)
+        flow.value[2:] += self._correction_at(points)
+        rate = length(flow.strain_rate, 1e-9)
+        inertial = self.setting.inertial(rate, flow.pressure)
+        mu, flowing = np.asarray(law(inertial)), rate > self.flowing_rate
+        lawful = mu * flow.pressure * flow.strain_rate / rate
+        if not self.corrected:
+            flow.value[3:] = lawful
+        residual = flowing * length(flow.deviator - lawful) / length(lawful, 1e-3)
+        derived = rate / self.scales.time, inertial, mu, residual, flowing
+        return dict(zip(FIELDS, [*(flow.value * self.scales.of_fields), *derived], strict=True))
+
+    def on(self, grains: xr.DataArray, law: Law, unit_names: dict[str, str]) -> xr.Dataset:
+        """The fields wherever `grains` is true, and NaN elsewhere."""
+        chosen = np.flatnonzero(grains.values)
+        fields = {name: np.full(grains.size, np.nan, np.float32) for name in list(FIELDS)[:-1]}
+        fields["flowing"] = np.zeros(grains.size, np.int8)
+        for start in range(0, len(chosen), _BATCH):
+            batch = chosen[start : start + _BATCH]
+            for name, found in self.at(positions(grains, batch), law).items():
+                fields[name][batch] = found
+        variables = {
+            name: (grains.dims, fields[name].reshape(grains.shape), _attributes(name, unit_names))
+            for name in FIELDS
+        }
+        return xr.Dataset(variables, grains.coords)
+
+    def _correction_at(self, points: np.ndarray) -> np.ndarray:
+        axes = self.region.t, self.region.y, self.region.x
+        index = [
+            np.interp(p, a, np.arange(len(a))) for p, a in zip(points[::-1], axes, strict=True)
+        ]
+        return np.stack(
+            [map_coordinates(part, index, order=1, mode="nearest") for part in self.correction]
+        )
+
+
+def _attributes(name: str, unit_names: dict[str, str]) -> dict[str, str]:
+    meaning, unit = FIELDS[name]
+    return {"long_name": meaning} | ({"units": unit.format(**unit_names)} if unit_names else {})

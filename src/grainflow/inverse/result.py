@@ -1,0 +1,92 @@
+"""The answer to a fit."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from grainflow.errors import InputError
+from grainflow.physics.laws import LAWS, Law, tabulated
+from grainflow.uncertainty.rheology import Rival
+from grainflow.uncertainty.summary import Answer
+
+if TYPE_CHECKING:
+    from grainflow.inverse.reconstruction import Reconstruction
+
+
+@dataclass(frozen=True)
+class Run:
+    """One flow of a fit."""
+
+    reconstruction: "Reconstruction"
+    grains: xr.DataArray
+    unit_names: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result(Answer):
+    KIND: ClassVar[str] = "rheology"
+
+    law_name: str
+    curve: xr.Dataset
+    visited: tuple[float, float]
+    """The range of I that the data cover: for a flow, the 2nd to the 98th percentile."""
+
+    rivals: list[Rival]
+    ill_posed_share: float
+    """Of the flowing grains, or of the points."""
+
+    runs: list[Run] = field(default_factory=list)
+    points: xr.Dataset | None = None
+    """The measured (I, mu), where the fit was made to those."""
+
+    @cached_property
+    def law(self) -> Law:
+        """The fitted law. One of the user's own is its tabulated curve."""
+        if self.law_name in LAWS:
+            return LAWS[self.law_name]().at(self.values)
+        return tabulated(self.curve["I"].values, self.curve["mu"].values)
+
+    @cached_property
+    def fields(self) -> xr.Dataset:
+        """The first run's fields, on its own points and in its own units."""
+        return self.fields_of(0)
+
+    def fields_of(self, run: int) -> xr.Dataset:
+        found = self._run(run)
+        return found.reconstruction.on(found.grains, self.law, found.unit_names)
+
+    def evaluate(
+        self, x: ArrayLike, y: ArrayLike, t: ArrayLike, run: int = 0
+    ) -> dict[str, np.ndarray]:
+        """The fields at any points, which broadcast. Outside the grains they are extrapolated."""
+        points = np.array(np.broadcast_arrays(x, y, t), float)
+        found = self._run(run).reconstruction.at(points.reshape(3, -1), self.law)
+        return {name: values.reshape(points.shape[1:]) for name, values in found.items()}
+
+    def _run(self, index: int) -> Run:
+        if index >= len(self.runs):
+            raise InputError(
+                f"This result holds {len(self.runs)} flows, so run {index} has no fields."
+            )
+        return self.runs[index]
+
+    def remarks(self) -> list[str]:
+        if not self.sound:
+            return []
+        alike = [rival.law for rival in self.rivals if rival.consistent]
+        unlike = [rival.law for rival in self.rivals if not rival.consistent]
+        remarks = [
+            f"The curve is measured for I = {self.visited[0]:.2g} to {self.visited[1]:.2g}, "
+            "and extrapolated beyond.",
+            f"The fitted law is ill-posed in {self.ill_posed_share:.0%} of the "
+            f"{'flow' if self.runs else 'points'}.",
+        ]
+        if len(alike) > 1:
+            remarks.append(f"These data cannot tell apart the laws: {', '.join(alike)}.")
+        if unlike:
+            remarks.append(f"They rule out: {', '.join(unlike)}.")
+        return remarks

@@ -1,0 +1,93 @@
+"""A fit's result as files, and back."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from grainflow.data.region import Region
+from grainflow.data.scales import Scales
+from grainflow.fields.mlp import MLP
+from grainflow.inverse.model import Setting, Units
+from grainflow.inverse.reconstruction import Reconstruction
+from grainflow.inverse.result import Result, Run
+from grainflow.io.formats import netcdf
+from grainflow.store.netcdf import write_netcdf
+from grainflow.store.records import plain
+from grainflow.uncertainty.rheology import Rival
+
+_LAYERS = ("first", "hidden", "last")
+
+
+def _numbered(stem: str, run: int) -> str:
+    return f"{stem}-{run + 1}.nc" if run else f"{stem}.nc"
+
+
+def write(result: Result, folder: Path) -> dict[str, Any]:
+    """Write the arrays, and return the rest for result.json."""
+    result.curve.to_dataframe().to_csv(folder / "curve.csv")
+    for index, run in enumerate(result.runs):
+        write_netcdf(_model_of(run), folder / _numbered("model", index))
+        if result.converged:
+            fields = result.fields_of(index) if index else result.fields
+            write_netcdf(fields, folder / _numbered("fields", index))
+    points = result.points
+    return {
+        "law": result.law_name,
+        "observed_I": result.visited,
+        "ill_posed_share": result.ill_posed_share,
+        "laws": result.rivals,
+        "runs": len(result.runs),
+        "points": None if points is None else {name: points[name].values for name in points},
+    }
+
+
+def read(folder: Path, record: dict[str, Any], shared: dict[str, Any]) -> Result:
+    points = record["points"]
+    return Result(
+        **shared,
+        law_name=record["law"],
+        curve=pd.read_csv(
+            folder / "curve.csv", index_col="I", float_precision="round_trip"
+        ).to_xarray(),
+        visited=tuple(record["observed_I"]),
+        rivals=[Rival(**entry) for entry in record["laws"]],
+        ill_posed_share=record["ill_posed_share"],
+        runs=[_run_of(netcdf.load(folder / _numbered("model", i))) for i in range(record["runs"])],
+        points=points and xr.Dataset({name: ("point", column) for name, column in points.items()}),
+    )
+
+
+def _model_of(run: Run) -> xr.Dataset:
+    found = run.reconstruction
+    arrays = {name: getattr(found.network, name) for name in _LAYERS} | found.units._asdict()
+    arrays |= {f"region_{name}": array for name, array in vars(found.region).items()}
+    arrays |= {f"setting_{name}": value for name, value in found.setting._asdict().items()}
+    arrays |= {"correction": found.correction, "flowing_rate": found.flowing_rate}
+    variables = {
+        name: ([f"{name}_{axis}" for axis in range(np.ndim(array))], np.asarray(array))
+        for name, array in arrays.items()
+    }
+    facts = {"scales": found.scales, "unit_names": run.unit_names, "corrected": found.corrected}
+    return xr.Dataset(variables | {"grains": run.grains}, attrs={"facts": json.dumps(plain(facts))})
+
+
+def _run_of(model: xr.Dataset) -> Run:
+    def arrays(names: Any, prefix: str = "") -> list[Any]:
+        return [model[prefix + name].values for name in names]
+
+    facts = json.loads(model.attrs["facts"])
+    reconstruction = Reconstruction(
+        MLP(*arrays(_LAYERS)),
+        Units(*arrays(Units._fields)),
+        Scales(**facts["scales"]),
+        Setting(*arrays(Setting._fields, "setting_")),
+        float(model["flowing_rate"]),
+        Region(*arrays(("t", "y", "x", "inside"), "region_")),
+        model["correction"].values,
+        facts["corrected"],
+    )
+    return Run(reconstruction, model["grains"], facts["unit_names"])

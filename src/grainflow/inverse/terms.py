@@ -1,0 +1,43 @@
+"""Residuals of the fast recipe's mixed form, which needs first derivatives only."""
+
+import jax.numpy as jnp
+from jax.lax import stop_gradient
+
+from grainflow.arrays import Array
+from grainflow.inverse.model import LEAST_PRESSURE, Setting
+from grainflow.physics.flow import FlowPoint, length
+from grainflow.physics.laws import Law
+
+_FLOOR = 1e-3
+
+
+def _at_fixed_size(size: Array) -> Array:
+    """One, with the derivative that turns a difference into a relative one.
+
+    Errors in the law grow with the stress. Left as differences, they reward a fit for lowering the
+    friction, and in a flow with little inertia they take it to zero.
+    """
+    return stop_gradient(size) / size
+
+
+def yield_excess(at: FlowPoint, law: Law, setting: Setting) -> Array:
+    """Shear stress beyond mu(I) p."""
+    shear, pressure = length(at.deviator, _FLOOR), at.pressure
+    mu = law(setting.inertial(length(at.strain_rate, _FLOOR), pressure))
+    return (shear - mu * pressure) * _at_fixed_size(
+        shear + mu * jnp.maximum(pressure, LEAST_PRESSURE)
+    )
+
+
+def misalignment(at: FlowPoint) -> Array:
+    """The stress that is not along the strain rate."""
+    shear = length(at.deviator, _FLOOR)
+    direction = at.strain_rate / length(at.strain_rate, _FLOOR)
+    return (at.deviator - shear * direction) * _at_fixed_size(shear + _FLOOR)
+
+
+def robust(residual: Array, corner: Array) -> Array:
+    """Rescales residuals so that their squares sum to the mean pseudo-Huber loss per point."""
+    residual = jnp.atleast_2d(residual)
+    excess = (residual**2).sum(0) / corner**2
+    return residual * jnp.sqrt(2 / (1 + jnp.sqrt(1 + excess)) / residual.shape[1])

@@ -1,0 +1,1 @@
+"""Reading files, and resolving their units once."""

@@ -1,0 +1,87 @@
+"""What a user has beside the velocities: mask images, outlines and pressure readings."""
+
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from grainflow.data import units
+from grainflow.errors import InputError
+from grainflow.io.reading import IMAGES, files_in, numbered
+from grainflow.io.table import Column, read_table
+
+
+def mask_from_images(source: Path, flow: xr.Dataset, pixel: float | None) -> np.ndarray:
+    """Where the images are white, on the flow's grid.
+
+    An image has one pixel for each vector, or is the camera's picture with `pixel` its scale.
+    """
+    from PIL import Image
+
+    images = [path for path in files_in(source) if path.suffix.lower() in IMAGES]
+    frames, rows, columns = flow["u"].shape
+    if len(images) not in (1, frames):
+        raise InputError(
+            f"{source} holds {len(images)} images for {frames} frames. Give one each, or one."
+        )
+    masks = []
+    for path in numbered(images)[0]:
+        try:
+            with Image.open(path) as image:
+                grey = np.asarray(image.convert("F"))
+        except (OSError, Image.DecompressionBombError) as error:
+            raise InputError(f"{path} is not a readable image. Save it again as PNG.") from error
+        white = (grey > grey.max() / 2)[:: 1 if flow.attrs["y_axis"] == "down" else -1]
+        if white.shape == (rows, columns):
+            row, column = (np.argsort(np.argsort(flow[axis].values)) for axis in "yx")
+        else:
+            row, column = (
+                np.floor(flow[axis].values / (pixel or np.inf)).astype(int) for axis in "yx"
+            )
+            inside = (
+                min(row.min(), column.min()) >= 0
+                and row.max() < len(white)
+                and column.max() < len(white.T)
+            )
+            if not (pixel and inside):
+                raise InputError(
+                    f"{path} is {len(white.T)} x {len(white)} pixels and the grid {columns} x {rows}. "
+                    "Resize it to the grid, or give --pixel-scale with x and y from its corner."
+                )
+        masks.append(white[row][:, column])
+    return np.broadcast_to(masks, flow["u"].shape)
+
+
+def readings(
+    path: Path, flow: xr.Dataset, group: str, metres: float
+) -> dict[str, tuple[str, np.ndarray]]:
+    """Variables `group`_t, _x, _y and, for sensors, _p. Bare lengths are the velocity files' own."""
+    table, times = read_table(path), np.unique(flow["t"].values)
+
+    def converted(column: Column, target: str, bare: float = 1.0) -> np.ndarray:
+        if column.unit in ("px", "pixel") or column.unit is None:
+            return column.values * bare
+        if flow.attrs["unit_system"] != "SI":
+            raise InputError(
+                f"{path} names the unit {column.unit}, and the flow has none. Remove it."
+            )
+        return column.values * units.factor(column.unit, target, str(path))
+
+    found = {axis: converted(table.need(axis), "m", metres) for axis in "xy"}
+    if frame := table.find("frame"):
+        if not np.isin(frame.values, 1 + np.arange(len(times))).all():
+            raise InputError(f"{path} must number its frames from 1 to {len(times)}.")
+        found["t"] = times[frame.values.astype(int) - 1]
+    elif len(times) == 1:
+        found["t"] = np.full(len(table.cells), times[0])
+    else:
+        found["t"] = converted(table.need("t", "time"), "s")
+    if group == "sensor":
+        found["p"] = converted(table.need("p", "pressure"), "Pa")
+    spans = {name: (flow[name].values.min(), flow[name].values.max()) for name in "xyt"}
+    near = [abs(found[name] - (a + b) / 2) <= 0.6 * (b - a) for name, (a, b) in spans.items()]
+    if np.all(near, axis=0).mean() < 0.25:
+        raise InputError(
+            f"Most points of {path} lie outside the flow. Check their units and origin."
+        )
+    return {f"{group}_{name}": (f"{group}_point", values) for name, values in found.items()}

@@ -1,0 +1,1 @@
+"""One module for each format, with `NAME`, `recognises(path, head)` and `read(path)`."""

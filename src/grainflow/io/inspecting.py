@@ -1,0 +1,53 @@
+"""`inspect`: what was read, and what a fit still needs."""
+
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from grainflow.data import layout
+from grainflow.data.conditions import Conditions
+from grainflow.io import dumps
+from grainflow.io.preparing import opened
+from grainflow.io.resolving import Resolver
+
+
+def inspect(source: xr.Dataset | str | PathLike[str], **conditions: Any) -> dict[str, Any]:
+    """Facts about a flow, in the files' own units and signs. `missing` lists the open questions."""
+    flow = opened(source)
+    facts: dict[str, Any] = {"format": flow.attrs.get("format", "dataset")}
+    if dumps.is_dump(flow):
+        steps = flow["timestep"].values
+        snapshots = [
+            {"timestep": int(step), "n_particles": int((steps == step).sum())}
+            | _ranges(flow.isel(particle=steps == step))
+            for step in np.unique(steps)
+        ]
+        means = {"u": "vx", "v": "vz" if conditions.get("vertical") == "z" else "vy"}
+        facts |= {"frames": len(snapshots), "shape": None, "n_valid": len(steps) * ("vx" in flow)}
+        facts |= {
+            f"mean_{k}": float(flow[n].mean()) if n in flow else None for k, n in means.items()
+        }
+        facts |= {
+            "columns": [n for n in flow.variables if n not in ("t", "timestep")],
+            "snapshots": snapshots,
+        }
+    else:
+        valid = layout.valid(flow)
+        facts["frames"] = len(np.unique(flow["t"].values))
+        facts["shape"] = list(valid.shape[1:]) if layout.is_gridded(flow) else None
+        facts["n_valid"] = int(valid.sum())
+        for name in "uv":
+            total = flow[name].values.sum(where=valid, dtype=float)
+            facts[f"mean_{name}"] = float(total / valid.sum()) if valid.any() else None
+        facts |= _ranges(flow)
+    named = {kind: flow.attrs.get(f"{kind}_unit") for kind in ("length", "velocity")}
+    facts["units"] = named if any(named.values()) else None
+    facts["missing"] = Resolver(flow, Conditions.of(conditions)).open_questions()
+    return facts
+
+
+def _ranges(flow: xr.Dataset) -> dict[str, list[float]]:
+    axes = [axis for axis in "xyz" if axis in flow.variables]
+    return {f"{a}_range": [float(flow[a].values.min()), float(flow[a].values.max())] for a in axes}

@@ -1,0 +1,1 @@
+"""Optimisers over named vectors of residuals."""

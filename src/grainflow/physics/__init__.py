@@ -1,0 +1,1 @@
+"""Laws and balances on local values, for NumPy and JAX arrays alike."""

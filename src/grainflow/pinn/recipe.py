@@ -1,0 +1,40 @@
+"""A recipe is everything that tells one training from another."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grainflow.optim.base import Optimiser, Terms, Tree
+
+
+class Review(NamedTuple):
+    """What a recipe makes of its model at the end of a stage."""
+
+    model: Tree
+    converged: bool
+    findings: Any = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    model: Tree
+    residuals: Callable[[Tree, Tree, Tree], Terms]
+    """(model, constants, batch) to weighted residuals. Equal functions share compiled code."""
+
+    constants: Tree
+    sample: Callable[[np.random.Generator, np.ndarray], Tree]
+    """Batches for the given step numbers, stacked. Drawing them on the host keeps the size of the
+    data out of the compiled code."""
+
+    optimiser: Optimiser
+    stages: Sequence[np.ndarray]
+    """Learning rates, of shape (rounds, steps per round). Each stage starts a fresh optimiser."""
+
+    review: Callable[[Tree, int], Review]
+    """Called with the model and the stage's index. Training ends once it has converged."""
+
+    estimates: Callable[[Tree], dict[str, float]] = lambda _: {}
+    enough: float = 0.0
+    """A loss below this ends the stage early."""

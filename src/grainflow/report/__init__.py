@@ -1,0 +1,1 @@
+"""Figures, the page and the folder, from a result alone."""

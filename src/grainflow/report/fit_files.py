@@ -1,0 +1,33 @@
+"""Everything that a rheology fit writes beside result.json."""
+
+from pathlib import Path
+from typing import Any
+
+from grainflow.inverse import storage
+from grainflow.inverse.result import Result
+from grainflow.inverse.scoring import reference_for, score
+from grainflow.report.display import film_of
+from grainflow.report.page import write_page
+from grainflow.report.rheology import curve_figure, pressure_figure
+from grainflow.report.style import save_figure
+from grainflow.report.training import training_figure
+
+read = storage.read
+
+
+def write(result: Result, folder: Path, truth: Any = None) -> dict[str, Any]:
+    reference = None if truth is None else reference_for(result, truth)
+    true = {} if reference is None else reference.attrs
+    record = storage.write(result, folder)
+    if reference is not None:
+        record["errors"] = score(result, reference)
+    if result.history:
+        save_figure(training_figure(result, true), folder / "training")
+    if result.converged:
+        save_figure(curve_figure(result, true), folder / "curve")
+    shown = result.converged and result.runs
+    if shown:
+        save_figure(pressure_figure(result, reference), folder / "pressure")
+    film = film_of(result) if shown else None
+    write_page(folder, "rheology.html", result, film=film, errors=record.get("errors"))
+    return record

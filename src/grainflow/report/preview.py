@@ -1,0 +1,119 @@
+"""What was read: vectors, mask, surface and gravity."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from grainflow.data import layout, units
+from grainflow.data.conditions import Conditions
+from grainflow.errors import InputError
+from grainflow.files import atomic
+from grainflow.io import dumps
+from grainflow.io.preparing import opened, prepare, up_of, with_surface_from_mask
+from grainflow.io.resolving import Resolver
+from grainflow.report.style import FAINT, FIT, SERIES
+
+_ARROWS = 1200
+
+
+def draw_preview(flow: xr.Dataset, given: Conditions, path: Path) -> None:
+    """Up to three frames: as a fit would see them if nothing is missing, and as read otherwise."""
+    flow = opened(flow)
+    if not Resolver(flow, given).open_questions() and (
+        dumps.is_dump(flow) or layout.valid(flow).any()
+    ):
+        flow = prepare(flow, **given.stated())
+        unit = layout.unit_names(flow).get("L")
+    else:
+        unit = flow.attrs.get("length_unit")
+        flow = _oriented(flow, given)
+    clock = flow["timestep" if dumps.is_dump(flow) else "t"].values
+    times = np.unique(clock)
+    times = np.unique(times[(len(times) * np.array([0.1, 0.35, 0.8])).astype(int)])
+    figure = Figure((7, 0.8 + 2.8 * len(times)))
+    figure.subplots_adjust(
+        top=1 - 0.6 / figure.get_figheight(), bottom=0.6 / figure.get_figheight(), hspace=0.3
+    )
+    for axis, time in zip(figure.subplots(len(times), squeeze=False).ravel(), times, strict=True):
+        if dumps.is_dump(flow):
+            up = max(
+                (a for a in "yz" if a in flow),
+                key=lambda a: (a == given.vertical, np.ptp(flow[a].values)),
+            )
+            axis.plot(flow["x"][clock == time], flow[up][clock == time], ".", ms=2, color=FIT)
+        else:
+            up = "y"
+            _draw_frame(axis, flow, time)
+        axis.set_title(
+            f"{'frame' if flow.attrs.get('time_unit') == 'frame' else 't ='} {time + (flow.attrs.get('time_unit') == 'frame'):g}",
+            loc="left",
+            fontsize=9,
+        )
+        axis.set_aspect("equal")
+        axis.set_ylabel(f"{up} [{unit or 'file units'}]", parse_math=False)
+    figure.axes[-1].set_xlabel(f"x [{unit or 'file units'}]", parse_math=False)
+    if figure.axes[0].get_legend_handles_labels()[0]:
+        figure.legend(
+            *figure.axes[0].get_legend_handles_labels(), ncols=3, frameon=False, loc="upper center"
+        )
+    with atomic(path) as partial:
+        figure.savefig(partial, dpi=110)
+
+
+def _oriented(flow: xr.Dataset, given: Conditions) -> xr.Dataset:
+    """With its surface, if the direction of gravity is known."""
+    y_axis = given.y_axis or flow.attrs.get("y_axis") or ("up" if "gravity" in flow.attrs else None)
+    if y_axis is None or dumps.is_dump(flow):
+        return flow
+    flow = flow.assign_attrs(
+        y_axis=y_axis.lower(), slope=units.degrees(given.slope or 0, "--slope")
+    )
+    try:
+        return flow if "surface_x" in flow else with_surface_from_mask(flow)
+    except InputError:  # too few vectors for a surface, which the picture will show
+        return flow
+
+
+def _draw_frame(axis: Any, flow: xr.Dataset, time: float) -> None:
+    now = flow["u"].dims[0], flow["t"].values == time
+    frame = flow[["u", "v"]].isel({now[0]: now[1]})
+    x, y, _ = layout.positions(frame["u"], np.arange(frame["u"].size))
+    u, v, valid = frame["u"].values.ravel(), frame["v"].values.ravel(), layout.valid(frame).ravel()
+    axis.plot(
+        x[~valid], y[~valid], ".", ms=1.5, color=FAINT, label="masked or rejected", rasterized=True
+    )
+    shown = np.random.default_rng(0).permutation(np.flatnonzero(valid))[:_ARROWS]
+    if len(shown):
+        usual = np.percentile(np.hypot(u[shown], v[shown]), 95) or 1.0
+        axis.quiver(
+            x[shown],
+            y[shown],
+            u[shown],
+            v[shown],
+            color=FIT,
+            angles="xy",
+            scale=30 * usual,
+            width=0.002,
+        )
+    if "surface_x" in flow:
+        on = np.isclose(flow["surface_t"], time)
+        axis.plot(
+            flow["surface_x"][on],
+            flow["surface_y"][on],
+            ".",
+            ms=3,
+            color=SERIES[0],
+            label="free surface",
+        )
+    if "y_axis" not in flow.attrs:
+        axis.set_title("gravity unknown: pass --y-axis", loc="right", fontsize=9, color=SERIES[0])
+        return
+    downward = flow.attrs["y_axis"] == "down"
+    axis.yaxis.set_inverted(downward)
+    arrow = 30 * up_of(flow) * [1, -1 if downward else 1]
+    axis.annotate(
+        "g", (0.93, 0.6), arrow, "axes fraction", "offset points", {"arrowstyle": "->"}, ha="center"
+    )

@@ -1,0 +1,60 @@
+"""`save` and `load`: a result as a folder."""
+
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from grainflow.errors import GrainflowError, InputError
+from grainflow.store.case import write_case
+from grainflow.store.folder import staged
+from grainflow.store.records import read_record, write_record
+from grainflow.uncertainty.record import fields_from, record_of
+from grainflow.uncertainty.summary import Answer
+
+# Loaded on demand, since a classical segregation run need not wait for JAX.
+_FILES = {
+    "rheology": "grainflow.report.fit_files",
+    "segregation": "grainflow.report.segregation_files",
+}
+
+
+def save(
+    result: Answer,
+    folder: str | PathLike[str],
+    *,
+    overwrite: bool = False,
+    case: dict[str, Any] | None = None,
+    **beside: Any,
+) -> None:
+    """Write the result with its figures and report. A fit takes `truth=` to be scored against."""
+    with staged(Path(folder), overwrite) as stage:
+        record = import_module(_FILES[result.KIND]).write(result, stage, **beside)
+        if result.history:
+            pd.DataFrame(result.history).to_csv(stage / "history.csv", index=False)
+        if case:
+            write_case(stage / "case.toml", case)
+        write_record(stage, result.KIND, record_of(result) | record)
+
+
+def load(folder: str | PathLike[str]) -> Any:
+    """A saved result of either kind."""
+    folder = Path(folder)
+    folder = folder.parent if folder.suffix == ".json" else folder
+    record = read_record(folder)
+    try:
+        shared = fields_from(record)
+        if (folder / "history.csv").exists():
+            rows = pd.read_csv(folder / "history.csv", float_precision="round_trip").to_dict(
+                "records"
+            )
+            shared["history"] = [{k: v for k, v in row.items() if pd.notna(v)} for row in rows]
+        return import_module(_FILES[record["kind"]]).read(folder, record, shared)
+    except GrainflowError:
+        raise
+    except (OSError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"The result in {folder} is incomplete ({error}). Copy it again."
+        ) from error

@@ -1,0 +1,27 @@
+"""What all figures share."""
+
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+FIT, REFERENCE, FAINT = "#1f5fa8", "#222222", "#9a9a9a"
+SERIES = ("#d1495b", "#edae49", "#00a08a", "#7b4ea3", "#30638e")
+_SYMBOLS = {"mu_s": r"$\mu_s$", "mu_2": r"$\mu_2$", "I0": "$I_0$"}
+
+
+def panels(
+    rows: int, columns: int, size: tuple[float, float], **sharing: Any
+) -> tuple[Figure, Any]:
+    figure = Figure(size, layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **sharing).ravel()
+
+
+def symbol(name: str) -> str:
+    return _SYMBOLS.get(name, name.replace("_", " "))
+
+
+def save_figure(figure: Figure, stem: Path) -> None:
+    figure.savefig(stem.with_suffix(".png"), dpi=130)
+    figure.set_layout_engine("none")  # laid out by now, and doing it again doubles the time
+    figure.savefig(stem.with_suffix(".pdf"), dpi=200)
