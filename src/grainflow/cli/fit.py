@@ -10,10 +10,10 @@ from grainflow.cli.shared import (
     NOTHING_STATED,
     Experiment,
     Output,
-    cache_compiled_code,
     fixed,
     progress_bar,
     resumable,
+    tune_jax,
 )
 from grainflow.errors import ConvergenceError, InputError
 from grainflow.inverse.options import Options
@@ -140,7 +140,7 @@ def fit_points(
 
 
 def _fit(data: Any, law: Any, **settings: Any) -> Any:
-    cache_compiled_code()
+    tune_jax()
     with progress_bar("Fitting") as show:
         return gf.fit(data, law, watch=show, **settings)
 

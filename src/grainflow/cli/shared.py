@@ -41,12 +41,14 @@ def fixed(formula: Formula, assignments: Sequence[str], label: str = "--fix") ->
     )
 
 
-def cache_compiled_code() -> None:
-    """Keeps compiled code between runs, unless the user has chosen a place for it."""
+def tune_jax() -> None:
+    """Process-wide settings, which the library leaves alone and a user's own override."""
     import os
 
     from platformdirs import user_cache_path
 
+    # Handing such small matrices between threads costs more than it gains.
+    os.environ.setdefault("PJRT_NPROC", "1")
     cache = user_cache_path("grainflow")
     if os.access(next(folder for folder in (cache, *cache.parents) if folder.exists()), os.W_OK):
         os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))

@@ -60,7 +60,10 @@ def pressure_readings(points: np.ndarray, pressure: np.ndarray, weight: float) -
 def wall(points: np.ndarray, normal_axis: int, kind: str) -> Constraints:
     """No flow through a wall, and no shear stress along a free-slip one.
 
-    No-slip is left to the data: a grid rarely resolves the thin layer in which grains stop.
+    Grains that stick to a wall cannot stretch along it, so the normal stress there is the pressure.
+    That is held lightly, and their speed is left to the data, because a grid rarely resolves the
+    thin layer in which they stop.
     """
-    closed = _rows(points, np.eye(5)[normal_axis])
-    return joined([closed, _rows(points, np.eye(5)[4])]) if kind == "free-slip" else closed
+    component, weight = (4, 1.0) if kind == "free-slip" else (3, 0.05)
+    stress = _rows(points, np.eye(5)[component], weight=weight)
+    return joined([_rows(points, np.eye(5)[normal_axis]), stress])

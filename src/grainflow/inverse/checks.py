@@ -60,7 +60,7 @@ def _of_one_run(outcome: Outcome) -> list[Check]:
             "withheld velocities",
             _unexplained_velocity(outcome),
             0.05,
- "error beyond the noise on vectors withheld from training, over the typical speed",
+            "error beyond the noise on vectors withheld from training, over the typical speed",
             f"No flow that obeys the law fits these velocities. {_CONDITIONS}.",
         ),
         Check(
@@ -81,7 +81,7 @@ def _of_one_run(outcome: Outcome) -> list[Check]:
             "alignment",
             solved.typical(np.degrees(np.arctan2(xx * sy - xy * sx, xx * sx + xy * sy)) / 2),
             1.0,
- "angle in degrees between the axes of stress and of strain rate",
+            "angle in degrees between the axes of stress and of strain rate",
             f"The stress does not follow the shear, as the law needs. {_CONDITIONS}.",
         ),
         Check(
@@ -95,14 +95,14 @@ def _of_one_run(outcome: Outcome) -> list[Check]:
         Check(
             "tension",
             float((pressure < -0.005).mean()),
-0.03,
-"share of the grains that would have to pull on each other",
+            0.03,
+            "share of the grains that would have to pull on each other",
             "Gravity probably points the other way. Check --y-axis.",
         ),
         Check(
             "time base",
             _inertia_mismatch(outcome),
-0.15,
+            0.15,
             "least correction to the accelerations that the forces demand, as a share",
             "Check --frame-interval: it is the time between fields, not between laser pulses.",
         ),

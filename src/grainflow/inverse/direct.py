@@ -50,7 +50,9 @@ class Solved:
     def unexplained(self, percentile: float) -> float:
         """Stress that the law misses, as a share of mu p, at a percentile of the flowing grains."""
         mu = self.problem.unknowns.law.at(self.values)(self.gathered("inertial"))
-        share = length(self.gathered("misfit")) / (mu * np.maximum(self.gathered("stress")[0], 0.02))
+        share = length(self.gathered("misfit")) / (
+            mu * np.maximum(self.gathered("stress")[0], 0.02)
+        )
         return 0.0 if self.idle else float(np.percentile(share[self.flowing()], percentile))
 
     def visited(self, percentiles: tuple[float, ...]) -> np.ndarray:

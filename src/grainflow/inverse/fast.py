@@ -13,8 +13,8 @@ from grainflow.fields.mlp import random_mlp
 from grainflow.inverse.checks import UNEXPLAINED
 from grainflow.inverse.direct import curve_change, solve_directly
 from grainflow.inverse.model import Model, Setting, Units, flow_at, values
-from grainflow.inverse.problem import SURFACE_OFFSET, WALL_FRICTION, Problem, Unknowns
 from grainflow.inverse.outcome import Outcome
+from grainflow.inverse.problem import SURFACE_OFFSET, WALL_FRICTION, Problem, Unknowns
 from grainflow.inverse.terms import misalignment, robust, yield_excess
 from grainflow.optim.base import Terms
 from grainflow.optim.soap import Soap

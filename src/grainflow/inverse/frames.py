@@ -34,6 +34,8 @@ _MARGIN = 6
 _LEAST_STRESS = 3e-3
 """Closes the resting zone, yet is too faint to pull on the flowing one."""
 
+_CREEP = 0.03
+"""Below this mobility the direction of shear is noise, and the closure takes over from the law."""
 _RIDGE = 1e-7
 _BOUNDARY = 0.4
 
@@ -61,7 +63,8 @@ class Frame:
         setting, grains = problem.setting, self.flow
         self.shear_rate = length(grains.strain_rate, 1e-9)
         self.direction = grains.strain_rate / self.shear_rate
-        self.mobility = setting.mobility(grains)
+        mobility = setting.mobility(flow)
+        self.mobility, self.flows = mobility[:count], mobility**2 / (mobility**2 + _CREEP**2)
         self.layer = (setting.gravity - flow.acceleration[:, count:]) * problem.seen.surface_doubt
 
         drag = setting.wall_drag(grains)
@@ -91,26 +94,30 @@ class Frame:
         """
         count, bounds = self.count, self.constraints
         pressure, inertial = np.maximum(self.stress[0], LEAST_PRESSURE), self.inertial
-        trust = self.mobility / np.sqrt(1 + (length(self.misfit) * self.mobility / outlier) ** 2)
-        resting, none = _LEAST_STRESS * (1 - self.mobility) ** 2, np.zeros(count)
+        trust = self.mobility * self.flows[:count]
+        trust = trust / np.hypot(1, length(self.misfit) * self.mobility / outlier)
         (sx, sy), mu = self.direction, np.asarray(law(inertial))
+        everywhere = np.arange(len(self.flows))
+        # Without the closure at boundary points, a skin beyond the grid could carry the load.
+        resting = _LEAST_STRESS * (1 - self.flows)
         weights = np.hstack([
             trust * [-mu, sx, sy],
-            trust * [none, sy, -sx],
-            [none, resting, none],
-            [none, none, resting],
+            trust * [0 * mu, sy, -sx],
             _BOUNDARY * bounds.coefficients[2:],
+            resting * [[0], [1], [0]],
+            resting * [[0], [0], [1]],
         ])  # fmt: skip
-        self.point = np.append(np.tile(np.arange(count), 4), count + np.arange(len(bounds.target)))
+        self.point = np.concatenate([everywhere[:count], *[everywhere] * 3])
+        on_boundary = slice(2 * count, count + len(everywhere))
 
         self.forced = self.balanced.copy()
         change = known[WALL_FRICTION] - self.built_with
         self.forced[Column.PRESENT] += change * self.balanced[Column.WALL_FRICTION]
         offsets = np.zeros((len(self.point), len(Column) + len(NODES)))
         offsets[:, :_FORCES] = np.einsum("sn,fsn->nf", weights, self.forced[..., self.point])
-        edge = offsets[4 * count :]
+        edge = offsets[on_boundary]
         edge[:, Column.SURFACE_OFFSET] = -_BOUNDARY * (bounds.overburden * self.layer).sum(0)
-        edge[:, Column.SURFACE_PRESSURE] = -weights[0, 4 * count :] * bounds.overburden.any(0)
+        edge[:, Column.SURFACE_PRESSURE] = -weights[0, on_boundary] * bounds.overburden.any(0)
         edge[:, Column.PRESENT] += _BOUNDARY * bounds.residual(
             0, known[SURFACE_OFFSET] * self.layer
         )
@@ -119,7 +126,8 @@ class Frame:
         offsets[:count, len(Column) :] = -(trust * pressure)[:, None] * hats
         self.solution, residuals = self.basis.minimise(self.point, weights, offsets, _RIDGE)
         # The closure at rest is an assumption, and must not count as evidence.
-        residuals[2 * count : 4 * count] = 0
+        residuals[on_boundary.stop :] = 0
+        residuals[on_boundary] *= self.flows[count:, None]
         return residuals
 
     def advance(self, change: np.ndarray, law: Law) -> None:

@@ -1,0 +1,1 @@
+"""Classical solvers, in double precision."""
