@@ -14,3 +14,8 @@ def namespace(*arrays: Array) -> Any:
         if not isinstance(array, np.ndarray | np.generic | float | int):
             return array.__array_namespace__()
     return np
+
+
+def single(values: Any) -> np.ndarray:
+    """In the single precision that training uses."""
+    return np.asarray(values, np.float32)

@@ -94,7 +94,8 @@ def checked(flow: xr.Dataset) -> xr.Dataset:
         absent = [f"{group}_{part}" for part in needed if f"{group}_{part}" not in names]
         if names and (absent or len({flow[name].shape for name in names}) > 1):
             raise InputError(
-                f"{source} has {names[0]}, and needs {', '.join(absent or names)} of the same length."
+                f"{source} has {names[0]}, and needs {', '.join(absent or names)} "
+                "of the same length."
             )
     flow.encoding["source"] = source
     return flow

@@ -20,7 +20,7 @@ def noise_level(points: np.ndarray, velocity: np.ndarray, random: np.random.Gene
     """
     probes = random.integers(points.shape[1], size=_PROBES)
     tree = KDTree(points.T, balanced_tree=False)
-    near = tree.query(points.T[probes], min(_NEIGHBOURS, points.shape[1]))[1][:, 1:]
+    near = np.asarray(tree.query(points.T[probes], min(_NEIGHBOURS, points.shape[1]))[1])[:, 1:]
     offsets = [np.ones(near.shape), *(points[:, near] - points[:, probes, None])]
     terms = np.stack([a * b for index, a in enumerate(offsets) for b in offsets[index:]], axis=-1)
     weights = np.linalg.solve(terms.mT @ terms + 1e-9 * np.eye(terms.shape[-1]), terms.mT)[:, 0]

@@ -31,7 +31,7 @@ def coarse_grain(
     weights = (1 - offset) ** 2 / 2, 0.5 + offset * (1 - offset), offset**2 / 2
     carried = {"mass": mass, "momentum_x": mass * velocity[0], "momentum_y": mass * velocity[1]}
     carried["solid_fraction"] = solid_area / cell**2
-    fields = {name: np.zeros(shape) for name in carried}
+    fields: dict[str, np.ndarray] = {name: np.zeros(shape) for name in carried}
     for i, j in np.ndindex(3, 3):
         index = np.ravel_multi_index((frame, row + j - 1, column + i - 1), shape, mode="clip")
         share = weights[i][0] * weights[j][1]

@@ -128,13 +128,14 @@ def _from_points(flow: xr.Dataset, present: np.ndarray) -> Region:
 def _mended(present: np.ndarray) -> np.ndarray:
     padded = np.pad(present, ((0, 0), (2, 2), (2, 2)), mode="edge")
     closed = ndimage.minimum_filter(ndimage.maximum_filter(padded, (1, 3, 3)), (1, 3, 3))
-    closed = closed[:, 2:-2, 2:-2]
+    closed = np.asarray(closed, bool)[:, 2:-2, 2:-2]
     return _without_specks(~_without_specks(~closed))
 
 
 def _without_specks(mask: np.ndarray) -> np.ndarray:
     kept = np.empty_like(mask)
     for index, frame in enumerate(mask):
-        labels = ndimage.label(frame)[0]  # pyright: ignore[reportIndexIssue]
+        labels = np.zeros(frame.shape, np.int32)
+        ndimage.label(frame, output=labels)
         kept[index] = frame & (np.bincount(labels.ravel()) >= _SPECK)[labels]
     return kept

@@ -14,13 +14,12 @@ def surface_of(region: Region, up: np.ndarray) -> np.ndarray:
     or an outlet. An upright edge is one only if grains pass it at some time; a wall stays put.
     """
     lasting = ndimage.minimum_filter1d(region.inside, min(2, len(region.t)), axis=0)
-    visited = lasting.any(0)
+    visited = np.asarray(lasting.any(0))
     rising = slice(None, None, 1 if up[1] < 0 else -1)
     found = []
     for time, inside in zip(region.t, region.inside, strict=True):
-        filled = ndimage.binary_fill_holes(inside)
-        assert filled is not None
-        slope = np.stack(np.gradient(ndimage.gaussian_filter(filled * 1.0, 1.5))[::-1])
+        filled = np.asarray(ndimage.binary_fill_holes(inside), bool)
+        slope = np.array(np.gradient(ndimage.gaussian_filter(filled * 1.0, 1.5))[::-1])
         under_sky = np.cumsum(filled[rising], axis=0)[rising] == 0
         cells, beyond = _edges(filled)
         outward = -slope[:, *cells[::-1]] / region.steps[:, None]

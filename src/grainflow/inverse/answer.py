@@ -9,7 +9,13 @@ from grainflow.inverse.result import Result
 from grainflow.physics.laws import Law, name_of
 from grainflow.uncertainty.estimate import Estimate
 from grainflow.uncertainty.evidence import Evidence
-from grainflow.uncertainty.rheology import advice_on, applicability, curve_of, rivals_of
+from grainflow.uncertainty.rheology import (
+    advice_on,
+    applicability,
+    curve_of,
+    rivals_of,
+    shape_check,
+)
 from grainflow.uncertainty.verdicts import Check, judge
 
 
@@ -25,9 +31,12 @@ def answer(
     """`inertial` samples the I of the data, and `rest` holds the result's remaining fields."""
     fitted = law.at(estimate.values)
     checks = [*checks, *applicability(fitted)]
+    rivals = []
+    if all(check.passed for check in checks):
+        rivals = rivals_of(law, evidence, np.percentile(inertial, [10, 90]).tolist())
+        checks.append(shape_check(law, rivals))
     names = [*law.parameters, *(estimate.unknowns.keys() & {"wall_friction"})]
     findings = judge(estimate, names, checks)
-    sound = all(check.passed for check in checks)
     return Result(
         parameters=findings,
         correlations=estimate.correlations(names),
@@ -36,9 +45,7 @@ def answer(
         law_name=name_of(law),
         curve=curve_of(law, estimate, visited),
         visited=(float(visited[0]), float(visited[1])),
-        rivals=rivals_of(law, evidence, np.percentile(inertial, [10, 90]).tolist())
-        if sound
-        else [],
+        rivals=rivals,
         ill_posed_share=float(np.mean(fitted.growth(np.maximum(inertial, 1e-9)) > 0)),
         **rest,
     )

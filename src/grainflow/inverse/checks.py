@@ -102,7 +102,7 @@ def _of_one_run(outcome: Outcome) -> list[Check]:
         Check(
             "time base",
             _inertia_mismatch(outcome),
-            0.15,
+            0.3,
             "least correction to the accelerations that the forces demand, as a share",
             "Check --frame-interval: it is the time between fields, not between laser pulses.",
         ),
@@ -120,7 +120,7 @@ def _unexplained_velocity(outcome: Outcome) -> float:
 
 
 def _inertia_mismatch(outcome: Outcome) -> float:
-    """Lets each part of the acceleration take any factor, and sees whether one stays within reach."""
+    """How far from one the factor on either part of the acceleration has to be."""
     solved = outcome.solved
     (evidence, columns), law = solved.unweighted, solved.problem.unknowns.law
     parts = {

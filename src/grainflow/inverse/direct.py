@@ -83,13 +83,13 @@ def solve_directly(
             change[Column.SURFACE_OFFSET] = found[SURFACE_OFFSET] - known[SURFACE_OFFSET]
             for frame in frames:
                 frame.advance(change, law.at(found))
-            weighted = evidence, np.vstack(columns).T[: len(Column)]
+            weighted = evidence, columns.reshape(-1, columns.shape[-1]).T[: len(Column)]
             unweighted = unweighted or weighted
             solved = Solved(problem, region, frames, found, *weighted, unweighted)
             if done > 2 and curve_change(solved, known) < _STILL:
                 break
             known, outlier = found, 2 * solved.typical(length(solved.gathered("misfit"))) + 1e-5
-    return solved  # pyright: ignore[reportPossiblyUnbound]
+    return solved  # pyright: ignore[reportPossiblyUnboundVariable]
 
 
 def curve_change(solved: Solved, other: Mapping[str, float]) -> float:
@@ -140,7 +140,7 @@ def _reduced(frames: list[Frame], residuals: list[np.ndarray]) -> np.ndarray:
 
 
 def _evidence(problem: Problem, columns: np.ndarray, known: Mapping[str, float]) -> Evidence:
-    stacked, unknowns = np.vstack(columns), problem.unknowns
+    stacked, unknowns = columns.reshape(-1, columns.shape[-1]), problem.unknowns
     on_curve = stacked[:, len(Column) :]
     extras = {
         name: (unknowns.coordinates.parameters[name], stacked[:, Column[name.upper()]])

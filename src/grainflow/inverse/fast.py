@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.lax import stop_gradient
 
-from grainflow.arrays import Array
+from grainflow.arrays import Array, single
 from grainflow.data.boundaries import Constraints
 from grainflow.fields.mlp import random_mlp
 from grainflow.inverse.checks import UNEXPLAINED
@@ -19,7 +19,7 @@ from grainflow.inverse.terms import misalignment, robust, yield_excess
 from grainflow.optim.base import Terms
 from grainflow.optim.soap import Soap
 from grainflow.physics.flow import momentum
-from grainflow.pinn.recipe import Recipe, Review
+from grainflow.pinn.recipe import Recipe, Review, warmed_decay
 
 WIDTH, DEPTH = 64, 4
 COLLOCATION, VECTORS, CONSTRAINTS = 384, 768, 128
@@ -90,12 +90,12 @@ def fast_recipe(problem: Problem, seed: int) -> Recipe:
     order = random.permutation(seen.points.shape[1])
     withheld, kept = np.split(order, [min(len(order) // 30, 4000)])
     points, velocity = seen.points[:, kept], seen.velocity[:, kept]
-    constraints = Constraints(*(np.float32(array) for array in seen.constraints))
+    constraints = Constraints(*(single(array) for array in seen.constraints))
 
     spread = points.std(1, keepdims=True, dtype=float)
     stretch = np.divide(0.5, spread, out=np.zeros((3, 1)), where=spread > 1e-6)  # 0: steady
     amplitude = np.array([[seen.speed], [seen.speed], [0.5], [0.2], [0.2]])
-    units = Units(*np.float32([points.mean(1, keepdims=True), stretch]), np.float32(amplitude))
+    units = Units(single(points.mean(1, keepdims=True)), single(stretch), single(amplitude))
 
     def sample(random: np.random.Generator, steps: np.ndarray) -> _Batch:
         def draw(count: int, among: int = len(kept)) -> np.ndarray:
@@ -109,7 +109,7 @@ def fast_recipe(problem: Problem, seed: int) -> Recipe:
         if seen.window:
             # Two Gauss points on a random diagonal have the window's mean, to second order.
             reach = random.choice([-1, 1], taps.shape) * [[[[1]]], [[[1]]], [[[0]]]]
-            taps = taps + np.float32(seen.window / 12**0.5 * np.hstack([reach, -reach]))
+            taps = taps + single(seen.window / 12**0.5 * np.hstack([reach, -reach]))
         return _Batch(
             by_step(points[:, draw(COLLOCATION)]),
             by_step(taps),
@@ -132,15 +132,10 @@ def fast_recipe(problem: Problem, seed: int) -> Recipe:
     return Recipe(
         model=Model(network, unknowns.column()),
         residuals=_Residuals(unknowns),
-        constants=_Constants(problem.setting, units, np.float32(seen.surface_doubt)),
+        constants=_Constants(problem.setting, units, single(seen.surface_doubt)),
         sample=sample,
         optimiser=Soap(),
-        stages=[_rates(*stage) for stage in STAGES],
+        stages=[warmed_decay(*stage, ROUND) for stage in STAGES],
         review=review,
         estimates=lambda model: unknowns.shown(model.free),
     )
-
-
-def _rates(steps: int, peak: float) -> np.ndarray:
-    step = np.arange(1, steps + 1)
-    return (peak * np.minimum(step / 100, 1) * (1 - step / (steps + 1))).reshape(-1, ROUND)

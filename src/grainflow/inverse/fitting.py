@@ -69,9 +69,8 @@ def fit(
         **{f.name: settings.pop(f.name) for f in fields(Options) if f.name in settings}
     )
     options.check()
-    flows = [
-        prepare(one, **settings) for one in (flow if isinstance(flow, list | tuple) else [flow])
-    ]
+    sources: Any = flow if isinstance(flow, list | tuple) else [flow]
+    flows = [prepare(source, **settings) for source in sources]
     frictions = {one.attrs.get("wall_friction", 0.0) for one in flows}
     if len(frictions) != 1:
         raise InputError("Give one or more runs, all with the same --wall-friction.")

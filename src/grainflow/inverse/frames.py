@@ -144,7 +144,7 @@ def _owners(cells: np.ndarray) -> np.ndarray:
     A force that stopped at the grains' edge would put singular stresses there.
     """
     shape = [fft.next_fast_len(int(extent) + _MARGIN) for extent in cells.max(1)]
-    owner = np.full(shape, -1)
+    owner = np.full(np.array(shape), -1)
     owner[*cells] = np.arange(cells.shape[1])
     return nearest_filled(owner, owner >= 0)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from grainflow.arrays import Array, namespace
+from grainflow.arrays import Array, namespace, single
 from grainflow.data.observations import Observations
 from grainflow.fields.mlp import MLP
 from grainflow.physics.flow import FlowPoint, inertial_number, length, side_wall_force
@@ -41,7 +41,7 @@ class Setting(NamedTuple):
 
     @classmethod
     def of(cls, seen: Observations) -> "Setting":
-        return cls(*(np.float32(getattr(seen, name)) for name in cls._fields))
+        return cls(*(single(getattr(seen, name)) for name in cls._fields))
 
     def inertial(self, shear_rate: Array, pressure: Array) -> Array:
         pressure = namespace(pressure).maximum(pressure, LEAST_PRESSURE)

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.spatial import KDTree
 
-from grainflow.arrays import Array
+from grainflow.arrays import Array, single
 from grainflow.data.observations import Observations
 from grainflow.errors import InputError
 from grainflow.fields.mlp import random_mlp
@@ -28,7 +28,7 @@ RATES = 5e-4, 1e-5
 AGREEMENT = 0.1
 """The run has converged if its curve is within this share of the direct solve's."""
 
-_PLAIN = Units(*np.float32([np.zeros((3, 1)), np.ones((3, 1)), np.ones((3, 1))]))
+_PLAIN = Units(*single([np.zeros((3, 1)), np.ones((3, 1)), np.ones((3, 1))]))
 
 
 class _Batch(NamedTuple):
@@ -101,7 +101,7 @@ def paper_recipe(problem: Problem, seed: int, epochs: int | None, points: int | 
         used = random.choice(count, points, replace=False, p=weight / weight.sum())
     steps = -(-len(used) // BATCH)
     per_batch = -(-len(seen.surface_pressure) // steps)
-    surface, surface_pressure = np.float32(seen.surface), np.float32(seen.surface_pressure)
+    surface, surface_pressure = single(seen.surface), single(seen.surface_pressure)
 
     def sample(random: np.random.Generator, _: np.ndarray) -> _Batch:
         """One epoch. The last batch is filled up from the first."""

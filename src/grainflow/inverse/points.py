@@ -20,7 +20,7 @@ MAX_POINTS = 1_000_000
 def fit_points(
     inertial: ArrayLike, mu: ArrayLike, law: Law | None = None, error: ArrayLike | None = None
 ) -> Result:
-    """Fit a law to measured friction. `error`, the standard error of each mu, weights the points."""
+    """Fit a law to measured friction. `error`, each standard error, weights the points."""
     law = law or MuI()
     columns = {"I": inertial, "mu": mu} | ({} if error is None else {"error": error})
     table = _checked(columns, len(law.unknowns))

@@ -82,7 +82,9 @@ class Reconstruction:
     def on(self, grains: xr.DataArray, law: Law, unit_names: dict[str, str]) -> xr.Dataset:
         """The fields wherever `grains` is true, and NaN elsewhere."""
         chosen = np.flatnonzero(grains.values)
-        fields = {name: np.full(grains.size, np.nan, np.float32) for name in list(FIELDS)[:-1]}
+        fields: dict[str, np.ndarray] = {
+            name: np.full(grains.size, np.nan, np.float32) for name in list(FIELDS)[:-1]
+        }
         fields["flowing"] = np.zeros(grains.size, np.int8)
         for start in range(0, len(chosen), _BATCH):
             batch = chosen[start : start + _BATCH]

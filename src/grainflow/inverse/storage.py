@@ -50,9 +50,7 @@ def read(folder: Path, record: dict[str, Any], shared: dict[str, Any]) -> Result
     return Result(
         **shared,
         law_name=record["law"],
-        curve=pd.read_csv(
-            folder / "curve.csv", index_col="I", float_precision="round_trip"
-        ).to_xarray(),
+        curve=pd.read_csv(folder / "curve.csv", index_col="I").to_xarray(),
         visited=tuple(record["observed_I"]),
         rivals=[Rival(**entry) for entry in record["laws"]],
         ill_posed_share=record["ill_posed_share"],

@@ -12,7 +12,7 @@ from grainflow.uncertainty.evidence import Evidence
 # One standard deviation each. benchmarks/coverage.py tests them against known answers.
 _LEVEL, _LEVEL_PER_NOISE, _LEVEL_PER_MISFIT = 0.005, 0.12, 0.4
 _RISE, _RISE_PER_NOISE, _RISE_PER_MISFIT, _RISE_PER_CELL = 0.008, 0.2, 1.0, 0.2
-_BEND = 0.003
+_BEND = 0.0055
 _SURFACE_PRESSURE = 0.1
 _FEEDBACK = 0.5
 

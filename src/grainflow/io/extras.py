@@ -45,8 +45,8 @@ def mask_from_images(source: Path, flow: xr.Dataset, pixel: float | None) -> np.
             )
             if not (pixel and inside):
                 raise InputError(
-                    f"{path} is {len(white.T)} x {len(white)} pixels and the grid {columns} x {rows}. "
-                    "Resize it to the grid, or give --pixel-scale with x and y from its corner."
+                    f"{path} is {len(white.T)} x {len(white)} pixels and the grid "
+                    f"{columns} x {rows}. Resize it, or give its --pixel-scale."
                 )
         masks.append(white[row][:, column])
     return np.broadcast_to(masks, flow["u"].shape)
@@ -55,7 +55,7 @@ def mask_from_images(source: Path, flow: xr.Dataset, pixel: float | None) -> np.
 def readings(
     path: Path, flow: xr.Dataset, group: str, metres: float
 ) -> dict[str, tuple[str, np.ndarray]]:
-    """Variables `group`_t, _x, _y and, for sensors, _p. Bare lengths are the velocity files' own."""
+    """Variables `group`_t, _x, _y and perhaps _p. Bare lengths are in the velocity files' unit."""
     table, times = read_table(path), np.unique(flow["t"].values)
 
     def converted(column: Column, target: str, bare: float = 1.0) -> np.ndarray:

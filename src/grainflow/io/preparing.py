@@ -130,7 +130,7 @@ def _without(flow: xr.Dataset, dropped: Any) -> xr.Dataset:
 
 
 def _left_out(flow: xr.Dataset, resolver: Resolver) -> xr.Dataset:
-    """Done after the surface is found, so that the edge of a left-out region is not taken for one."""
+    """Done after the surface is found, so that their edges are not taken for one."""
     given = resolver.given
     if given.skip_frames is not None:
         times = np.unique(flow["t"].values)

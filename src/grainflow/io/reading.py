@@ -26,6 +26,7 @@ from grainflow.io.formats import (
     vc7,
     vtk,
 )
+from grainflow.io.frame import Frame
 from grainflow.io.series import Series
 from grainflow.io.table import text_of
 
@@ -69,7 +70,7 @@ def read(source: str | PathLike[str]) -> xr.Dataset:
     paths, numbers = numbered(files_in(source, skip=_NOT_FRAMES | IMAGES))
     reader = _reader_of(paths[0])
 
-    def read_one(path: Path) -> "xr.Dataset | list":
+    def read_one(path: Path) -> list[Frame]:
         if (other := _reader_of(path)) is not reader and path.stat().st_size:
             raise InputError(
                 f"{path} looks like {other.NAME} and {paths[0].name} like {reader.NAME}. "

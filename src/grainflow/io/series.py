@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from grainflow.arrays import single
 from grainflow.data.layout import GRID, refuse_oversize, scattered
 from grainflow.errors import InputError
 from grainflow.io.frame import Frame
@@ -33,9 +34,7 @@ class Series:
                 raise InputError(f"{path} holds a whole series. Read one such file at a time.")
             self._points.append(self._points_of(frame, path))
             self._times.append(number + index if frame.time is None else frame.time)
-            self._velocities.append(
-                np.where(frame.measured, np.float32([frame.u, frame.v]), np.nan)
-            )
+            self._velocities.append(np.where(frame.measured, single([frame.u, frame.v]), np.nan))
             if np.isinf(self._velocities[-1]).any():
                 raise InputError(f"{path} has infinite velocities. Mark missing vectors as NaN.")
             if frame.grains is not None:
@@ -76,7 +75,8 @@ class Series:
         counts = [points.shape[1] for points in self._points]
         if len(x) * len(y) * len(counts) > 20 * sum(counts):
             times = np.repeat(self._times, counts)
-            return scattered(*np.hstack(self._points), times, *np.hstack(self._velocities), **facts)
+            (x, y), (u, v) = np.hstack(self._points), np.hstack(self._velocities)
+            return scattered(x, y, times, u, v, **facts)
         cells = {
             id(p): np.searchsorted(y, p[1]) * len(x) + np.searchsorted(x, p[0]) for p in distinct
         }

@@ -18,6 +18,10 @@ MAX_BYTES = 2**31
 _SEPARATORS = ("\t", ";", " ", ",", "|")
 _NUMBER = re.compile(r"[-+]?((\d+([.,]\d+|\.)?|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _LABEL = re.compile(r"(.*?)\s*(?:[(\[]([^)\]]*)[)\]]\s*)*")
+_SPACED_NAMES = (
+    re.compile(r'[^\s"]+(?:\s+[(\[][^)\]]*[)\]])*'),  # words, each with any unit after it
+    re.compile(r"[^\s\[][^\[]*\[[^\]]*\]"),  # phrases that all end in a unit
+)
 _HEADER_LINES = 200
 
 
@@ -47,8 +51,8 @@ class Table:
         """The column headings, or nothing."""
         for line in reversed(self.preamble[-3:]):
             line = line.lstrip("#% ")
-            splits = [_fields(line, separator) for separator in _SEPARATORS]
-            for names in (re.findall(r'[^\s",;|][^\[\t",;|]*\[[^\]]*\]', line), *splits):
+            splits = [_fields(line, separator) for separator in _SEPARATORS if separator != " "]
+            for names in (*splits, *(pattern.findall(line) for pattern in _SPACED_NAMES)):
                 if len(names) == self.width:
                     return names
         return []
@@ -122,7 +126,7 @@ def read_table(path: Path) -> Table:
         )
     except pd.errors.ParserError as error:
         raise InputError(
-            f"{path} has rows of different lengths below line {start + 1}. Keep one table in a file."
+            f"{path} has rows of different lengths below line {start + 1}. Keep one table."
         ) from error
     last = body[body.rfind("\n") + 1 :]
     if (

@@ -56,7 +56,8 @@ class Parametric:
 
     @property
     def parameters(self) -> dict[str, Parameter]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        """Keyword-only fields are options, not parameters."""
+        return {f.name: getattr(self, f.name) for f in fields(self) if not f.kw_only}
 
     @property
     def unknowns(self) -> dict[str, Unknown]:

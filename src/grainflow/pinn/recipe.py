@@ -38,3 +38,10 @@ class Recipe:
     estimates: Callable[[Tree], dict[str, float]] = lambda _: {}
     enough: float = 0.0
     """A loss below this ends the stage early."""
+
+
+def warmed_decay(steps: int, peak: float, steps_per_round: int) -> np.ndarray:
+    """A stage whose learning rate rises for 100 steps, and then falls straight to zero."""
+    step = np.arange(1, steps + 1)
+    rates = peak * np.minimum(step / 100, 1) * (1 - step / (steps + 1))
+    return rates.reshape(-1, steps_per_round)

@@ -30,7 +30,8 @@ def draw_preview(flow: xr.Dataset, given: Conditions, path: Path) -> None:
     else:
         unit = flow.attrs.get("length_unit")
         flow = _oriented(flow, given)
-    clock = flow["timestep" if dumps.is_dump(flow) else "t"].values
+    clock_name = "timestep" if dumps.is_dump(flow) else "t"
+    clock = flow[clock_name].values
     times = np.unique(clock)
     times = np.unique(times[(len(times) * np.array([0.1, 0.35, 0.8])).astype(int)])
     figure = Figure((7, 0.8 + 2.8 * len(times)))
@@ -47,11 +48,8 @@ def draw_preview(flow: xr.Dataset, given: Conditions, path: Path) -> None:
         else:
             up = "y"
             _draw_frame(axis, flow, time)
-        axis.set_title(
-            f"{'frame' if flow.attrs.get('time_unit') == 'frame' else 't ='} {time + (flow.attrs.get('time_unit') == 'frame'):g}",
-            loc="left",
-            fontsize=9,
-        )
+        counted = flow.attrs.get("time_unit") == "frame"
+        axis.set_title(f"frame {time + 1:g}" if counted else f"{clock_name} = {time:g}", loc="left")
         axis.set_aspect("equal")
         axis.set_ylabel(f"{up} [{unit or 'file units'}]", parse_math=False)
     figure.axes[-1].set_xlabel(f"x [{unit or 'file units'}]", parse_math=False)

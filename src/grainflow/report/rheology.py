@@ -52,7 +52,7 @@ def pressure_figure(result: Result, reference: xr.Dataset | None) -> Figure:
     """The field in the frame where most grains flow fastest, and three horizontal profiles."""
     picture, names = picture_of(result), result.runs[0].unit_names
     frame = picture.isel(t=int(np.argmax(picture["speed"].sum(("x", "y")).values)))
-    filled = np.isfinite(frame["p"])
+    filled = frame["p"].notnull()
     frame = frame.isel(x=filled.any("y"), y=filled.any("x"))
     maps = {"fit": frame["p"]}
     if reference is not None and "x" in reference.dims:
@@ -66,7 +66,7 @@ def pressure_figure(result: Result, reference: xr.Dataset | None) -> Figure:
     rows = -1 - rows if downward else rows
     for axis, (title, pressure) in zip(axes, maps.items(), strict=False):
         limits = {"vmin": 0, "vmax": max(float(frame["p"].max()), 1e-30)}
-        mesh = axis.pcolormesh(frame["x"], frame["y"], pressure, rasterized=True, **limits)
+        axis.pcolormesh(frame["x"], frame["y"], pressure, rasterized=True, **limits)
         axis.set(
             title=f"{title}, t = {float(frame['t']):.3g} {names.get('T', '')}",
             ylabel=axis_label("y", "L", names),
@@ -85,7 +85,7 @@ def pressure_figure(result: Result, reference: xr.Dataset | None) -> Figure:
     resting = (frame["flowing"] == 0).where(np.isfinite(frame["p"]))
     axes[-2].contourf(frame["x"], frame["y"], resting, [0.5, 1.5], colors="none", hatches=["///"])
     axes[-2].set_title("hatched: at rest", loc="right", fontsize=8)
-    figure.colorbar(mesh, ax=axes[:-1], label=axis_label("p", "P", names))  # pyright: ignore[reportPossiblyUnbound]
+    figure.colorbar(axes[0].collections[0], ax=axes[:-1], label=axis_label("p", "P", names))
     axes[-1].set(xlabel=axis_label("x", "L", names), ylabel=axis_label("p", "P", names))
     axes[-1].legend(frameon=False)
     return figure

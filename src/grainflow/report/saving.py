@@ -47,9 +47,7 @@ def load(folder: str | PathLike[str]) -> Any:
     try:
         shared = fields_from(record)
         if (folder / "history.csv").exists():
-            rows = pd.read_csv(folder / "history.csv", float_precision="round_trip").to_dict(
-                "records"
-            )
+            rows = pd.read_csv(folder / "history.csv").to_dict("records")
             shared["history"] = [{k: v for k, v in row.items() if pd.notna(v)} for row in rows]
         return import_module(_FILES[record["kind"]]).read(folder, record, shared)
     except GrainflowError:

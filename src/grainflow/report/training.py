@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -26,7 +27,7 @@ def training_figure(answer: Answer, true: Mapping[str, float]) -> Figure:
     if names:
         axes[0].legend(frameon=False, fontsize=8)
     for name in history.filter(like="loss: "):
-        rows = history.dropna(subset=name)
+        rows = history[np.isfinite(history[name])]
         axes[-1].semilogy(rows["step"], rows[name], lw=1, label=str(name).removeprefix("loss: "))
     axes[-1].set(xlabel="training step", ylabel="loss [-]")
     axes[-1].legend(frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))

@@ -47,7 +47,7 @@ class Evidence:
 def pooled(runs: Sequence[Evidence], private: str) -> Evidence:
     """The evidence of several runs. Each keeps its own copy of the extra named `private`."""
     first = runs[0]
-    own = block_diag(*(run.extras[private][1][:, None] for run in runs)).T
+    own = np.asarray(block_diag(*(run.extras[private][1] for run in runs)))
     extras = {
         name: (given, np.concatenate([run.extras[name][1] for run in runs]))
         for name, (given, _) in first.extras.items()

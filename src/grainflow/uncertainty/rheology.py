@@ -12,6 +12,8 @@ from grainflow.uncertainty.evidence import Evidence
 from grainflow.uncertainty.verdicts import Check, Finding
 
 CURVE = np.append(0, np.geomspace(1e-4, 10, 301))
+_SLACK = 0.005
+"""The free-form curve's straight pieces miss a smooth law by up to this share."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,9 @@ class Rival:
 
     departure: float
     """Largest gap to the free-form curve, as a share of mu."""
+
+    excess: float
+    """The same, beyond the free-form curve's band."""
 
     consistent: bool
     objection: str | None
@@ -45,8 +50,8 @@ def curve_of(law: Law, estimate: Estimate, visited: Sequence[float]) -> xr.Datas
 
 
 def rivals_of(law: Law, evidence: Evidence, bulk: Sequence[float]) -> list[Rival]:
-    """Compares laws over the range `bulk` of I. Fixed parameters stay fixed where a law has them."""
-    inertial, free = np.linspace(*bulk, 30), FreeForm()
+    """Compares laws over the range `bulk` of I. Fixed parameters stay fixed in like laws."""
+    inertial, free = np.linspace(bulk[0], bulk[1], 30), FreeForm()
     neutral = evidence.estimate(free)
     reference = free.at(neutral.values)(inertial)
     band = neutral.half_width(lambda values: free.at(values)(inertial))
@@ -61,18 +66,30 @@ def rivals_of(law: Law, evidence: Evidence, bulk: Sequence[float]) -> list[Rival
     rivals = []
     for name, fitted, misfit in fits:
         gap, objection = np.abs(fitted(inertial) - reference), fitted.objection()
-        departure, inside = float((gap / reference).max()), bool((gap <= band).all())
+        departure, excess = (float(max((g / reference).max(), 0)) for g in (gap, gap - band))
+        consistent = not (excess > _SLACK or objection)
         rivals.append(
             Rival(
                 name,
                 fitted.parameters,
                 float(misfit / least),
                 departure,
-                inside and not objection,
+                excess,
+                consistent,
                 objection,
             )
         )
     return rivals
+
+
+def shape_check(law: Law, rivals: Sequence[Rival]) -> Check:
+    return Check(
+        "shape of the law",
+        next(rival.excess for rival in rivals if rival.law == name_of(law)),
+        0.02,
+        "how far the law strays beyond the free-form curve's band, as a share of mu",
+        "This law does not follow the data, or a fixed parameter is wrong. Choose another --law.",
+    )
 
 
 def applicability(law: Law) -> list[Check]:

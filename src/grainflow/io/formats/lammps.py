@@ -70,7 +70,7 @@ def _with_positions(table: pd.DataFrame, box: np.ndarray) -> pd.DataFrame:
     # A tilted box is written as its bounding box.
     low = box[:, 0] - [min(0, xy, xz, xy + xz), min(0, yz), 0]
     high = box[:, 1] - [max(0, xy, xz, xy + xz), max(0, yz), 0]
-    edges = np.diag(high - low) + [[0, xy, xz], [0, 0, yz], [0, 0, 0]]
+    edges = np.diag(high - low) + np.array([[0, xy, xz], [0, 0, yz], [0, 0, 0]])
     table = table.rename(columns={f"{a}u": a for a in "xyz" if a not in table})
     scaled = {i: n for i, a in enumerate("xyz") for n in (f"{a}su", f"{a}s") if n in table}
     for index, axis in enumerate("xyz"):

@@ -33,11 +33,10 @@ def read(path: Path) -> list[Frame]:
         )
     ):
         raise InputError(
-            f"{path} has no point vectors named velocity or U. It has: {', '.join(fields) or 'none'}."
+            f"{path} has no point vectors velocity or U, only: {', '.join(fields) or 'none'}."
         )
     fraction = next(
         (fields[n].ravel() for n in ("f", "alpha", "vtkvalidpointmask") if n in fields), 1
     )
-    return [
-        Frame(*points.T[:2], *fields[name].T[:2], np.greater(fraction, 0.999), whole_grid=False)
-    ]
+    (x, y), (u, v) = points.T[:2], fields[name].T[:2]
+    return [Frame(x, y, u, v, np.greater(fraction, 0.999), whole_grid=False)]

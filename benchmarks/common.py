@@ -1,0 +1,103 @@
+"""What the benchmarks share: the data, timing of whole commands, and tables."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+HERE = Path(__file__).parent
+DATA = Path(os.environ.get("GRAINFLOW_DATA", HERE.parents[1] / "shared" / "data"))
+PEER_PYTHON = os.environ.get("PEER_PYTHON", sys.executable)
+"""An interpreter that has the peers, which need not share grainflow's environment."""
+
+COLLAPSES = sorted(path.parent for path in DATA.glob("collapse/*/observed.nc"))
+REFERENCE = DATA / "collapse" / "mus030-mu054"
+LAB = [
+    "--grain-diameter",
+    "0.001549",
+    "--grain-density",
+    "2500",
+    "--packing",
+    "0.6",
+    "--frame-interval",
+    "0.005048",
+    "--y-axis",
+    "down",
+    "--wall-gap",
+    "0.18",
+    "--wall-friction",
+    "0.18",
+    "--fix",
+    "I0=0.279",
+]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def timed(*command, cache=None, folder=None, allowed=(0,)):
+    """Run a command, start-up included. Compiled code is not reused unless `cache` is given."""
+    with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile("w+") as output:
+        environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(cache or empty)}
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)), env=environment, stdout=output, cwd=folder
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode not in allowed:
+            raise SystemExit(f"Failed: {command}")
+        output.seek(0)
+        return Cost(seconds, usage.ru_maxrss / 1024, output.read())
+
+
+def grainflow(*arguments, **options):
+    return timed(sys.executable, "-m", "grainflow", *arguments, **options)
+
+
+def peer(script, *arguments):
+    """A peer's cost, and the JSON on its last line."""
+    cost = timed(PEER_PYTHON, HERE / "peers" / script, *arguments)
+    return cost, json.loads(cost.output.splitlines()[-1])
+
+
+def truth_of(case):
+    return xr.load_dataset(case / "truth.nc")
+
+
+def write_points(flow, path):
+    """A flow as plain arrays, for peers."""
+    table = flow[["u", "v"]].to_dataframe().dropna().reset_index()
+    np.savez(
+        path,
+        points=table[["x", "y", "t"]].values,
+        velocity=table[["u", "v"]].values,
+        surface=np.column_stack([flow[f"surface_{name}"] for name in "xyt"]),
+        surface_pressure=flow.surface_p.values,
+        diameter=flow.grain_diameter,
+        I0=0.3,
+    )
+    return len(table)
+
+
+def table(*headings):
+    """Print a Markdown table's head, and return the function that prints a row."""
+
+    def row(*cells):
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+    print()
+    row(*headings)
+    print("|" + "---|" * len(headings))
+    return row

@@ -1,0 +1,47 @@
+"""The segregation command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import grainflow as gf
+from grainflow.cli.shared import Output, progress_bar, tune_jax
+from grainflow.errors import ConvergenceError, InputError
+from grainflow.segregation.settings import Settings
+from grainflow.store.folder import claim
+
+
+def segregate(
+    *,
+    settings: Annotated[Settings, Parameter(name="*")],
+    measured: Path | None = None,
+    free: tuple[str, ...] = (),
+    output: Output,
+) -> None:
+    """Predict how a mixture of two sizes separates, or fit a model to measured profiles.
+
+    Parameters
+    ----------
+    measured
+        A table of z, c_large and, if transient, t, to fit the model's coefficients to.
+    free
+        A coefficient to fit. By default, segregation and diffusion.
+    """
+    if free and not measured:
+        raise InputError("--free needs profiles to fit. Pass them with --measured.")
+    claim(output.out, output.overwrite)
+    case = vars(settings) | {"measured": measured, "free": free}
+    tune_jax()
+    try:
+        with progress_bar("Solving") as show:
+            if measured:
+                result = gf.fit_segregation(measured, free, **vars(settings))
+            else:
+                result = gf.segregate(watch=show, **vars(settings))
+    except ConvergenceError as error:
+        if error.partial:
+            gf.save(error.partial, output.out, overwrite=output.overwrite, case=case)
+        raise
+    gf.save(result, output.out, overwrite=output.overwrite, case=case)
+    print(result, f"Report: {output.out / 'report.html'}", sep="\n")

@@ -1,0 +1,32 @@
+"""Makes a clean simulation look like a measurement."""
+
+import numpy as np
+import xarray as xr
+
+
+def degraded(
+    flow: xr.Dataset, noise: float = 0.0, coarsen: int = 1, every: int = 1, seed: int = 0
+) -> xr.Dataset:
+    """Keep one point in `coarsen` along x and y, and one frame in `every`, and add Gaussian noise
+    to each component. `noise` is its deviation as a share of the RMS speed."""
+    space = slice((coarsen - 1) // 2, None, coarsen)
+    kept = flow.isel(x=space, y=space, t=slice(None, None, every))
+    for side, axis, end in (
+        ("left", "x", 0),
+        ("right", "x", -1),
+        ("bottom", "y", 0),
+        ("top", "y", -1),
+    ):
+        if f"boundary_{side}" in flow.attrs:  # the wall stays where it was
+            edge, inner = flow[axis].values[[end, 1 + 3 * end]]
+            kept = kept.assign_attrs({f"boundary_{side}_at": 1.5 * edge - 0.5 * inner} | kept.attrs)
+    if "surface_t" in kept:
+        on = np.isclose(kept["surface_t"].values[:, None], kept["t"].values).any(1)
+        kept = kept.isel({kept["surface_t"].dims[0]: on})
+    if not noise:
+        return kept
+    random = np.random.default_rng([seed, 2])
+    deviation = noise * float(np.sqrt((kept["u"] ** 2 + kept["v"] ** 2).mean()))
+    return kept.assign(
+        {name: kept[name] + random.normal(0, deviation, kept[name].shape) for name in "uv"}
+    )

@@ -1,0 +1,155 @@
+"""Closures for segregation: how fast large grains rise, and how fast the mixture diffuses."""
+
+import math
+from collections.abc import Callable
+from dataclasses import field
+from typing import ClassVar
+
+import numpy as np
+
+from grainflow.arrays import Array
+from grainflow.errors import InputError
+from grainflow.physics.mixture import GRAVITY, Local
+from grainflow.physics.parameters import Parameter, Parametric
+
+_NEARLY_PURE = 1e-9
+
+
+class Closure(Parametric):
+    """Base of all closures. `segregation` scales the velocity, and `diffusion` the diffusivity."""
+
+    segregation: Parameter = 1.0
+    diffusion: Parameter = 0.042
+    diffusion_at: str = field(default="local", kw_only=True)
+    """Whether diffusion takes the "local" or the "mean" diameter."""
+
+    positive = ("diffusion",)
+    TESTED: ClassVar[dict[str, tuple[float, float]]] = {}
+    UNLIKE_DENSITIES: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.diffusion_at not in ("local", "mean"):
+            raise InputError(f"--diffusion-at is local or mean, not {self.diffusion_at!r}.")
+
+    def unit_velocity(self, at: Local) -> Array:
+        """The large grains' velocity when `segregation` is one."""
+        raise NotImplementedError
+
+    def velocity(self, at: Local) -> Array:
+        """Of the large grains relative to the bulk, upward."""
+        return 0 * at.c if at.mixture.alike else self.segregation * self.unit_velocity(at)
+
+    def small_velocity(self, at: Local) -> Array:
+        """The small grains return the volume that the large ones carry."""
+        return -at.c * self.drift(at)
+
+    def drift(self, at: Local) -> Array:
+        """The speed of one species past the other, which stays finite where one runs out."""
+        inner = at._replace(c=_NEARLY_PURE + (1 - 2 * _NEARLY_PURE) * at.c)
+        return self.velocity(inner) / (1 - inner.c)
+
+    def diffusivity(self, at: Local) -> Array:
+        c = at.c if self.diffusion_at == "local" else at.mixture.mean_large + 0 * at.c
+        return self.diffusion * at.shear_rate * at.mixture.diameter(c) ** 2
+
+    def refuse_unsound(self, at: Local) -> None:
+        """Raise where the formula would give an answer that is known to be wrong."""
+        if at.mixture.density_ratio != 1 and not self.UNLIKE_DENSITIES:
+            raise InputError("This model is for grains of one density. Use --model size-density.")
+
+    def outside_range(self, at: Local) -> list[str]:
+        """Where the states `at` leave what the closure was tested for."""
+        notes = []
+        reached = {"size ratio": at.mixture.size_ratio, "density ratio": at.mixture.density_ratio}
+        for name, (low, high) in self.TESTED.items():
+            values = np.atleast_1d(at.inertial if name == "I" else reached[name])
+            if share := np.mean((values < low * (1 - 1e-9)) | (values > high * (1 + 1e-9))):
+                least, most = values.min(), values.max()
+                span = f"{least:.3g}" if np.isclose(least, most) else f"{least:.2g} to {most:.2g}"
+                where = f", outside it in {share:.0%} of the layer" if name == "I" else ""
+                notes.append(
+                    f"Outside the tested range: the model was tested for {name} = {low:g} to "
+                    f"{high:g}, and here {name} = {span}{where}."
+                )
+        return notes
+
+
+class Linear(Closure):
+    """Schlick et al. (2015)."""
+
+    segregation: Parameter = 0.26
+    diffusion_at: str = field(default="mean", kw_only=True)
+
+    def unit_velocity(self, at: Local) -> Array:
+        return at.mixture.d_small * math.log(at.mixture.size_ratio) * at.shear_rate * (1 - at.c)
+
+
+class PressureCorrected(Linear):
+    """Fry et al. (2018). `reference_pressure` has no default, since it must be calibrated."""
+
+    reference_pressure: Parameter = math.nan
+
+    positive = ("diffusion", "reference_pressure")
+
+    def __post_init__(self) -> None:
+        if self.reference_pressure is math.nan:
+            raise InputError(
+                "The pressure-corrected model needs its calibrated pressure in Pa, "
+                "such as --fix reference_pressure=100."
+            )
+        super().__post_init__()
+
+    def unit_velocity(self, at: Local) -> Array:
+        return super().unit_velocity(at) * (self.reference_pressure / at.pressure) ** 0.5
+
+
+class Trewhela(Closure):
+    """Trewhela, Ancey & Gray (2021), whose B is `segregation`. Measured in a liquid."""
+
+    segregation: Parameter = 0.3744
+    diffusion: Parameter = 0.108
+    C: Parameter = 0.2712
+    E: Parameter = 2.0957
+
+    TESTED = {"size ratio": (1.17, 4.17)}
+
+    def unit_velocity(self, at: Local) -> Array:
+        weight, excess = at.mixture.grain_density * GRAVITY * at.diameter, at.mixture.size_ratio - 1
+        rate = weight * at.shear_rate * at.diameter / (self.C * weight + at.pressure)
+        return (1 - at.c) * rate * (excess + self.E * at.c * excess**2)
+
+
+class SizeDensity(Closure):
+    """Duan et al. (2021), for grains that differ in size and in density."""
+
+    TESTED = {"size ratio": (1.0, 2.0), "density ratio": (0.25, 4.0)}
+    UNLIKE_DENSITIES = True
+
+    @staticmethod
+    def coefficients(size_ratio: float, density_ratio: float) -> tuple[float, float]:
+        a = 0.35 * math.exp(-2 * density_ratio) + 0.4 * size_ratio - 0.4474
+        b = (0.43 * math.exp(-0.2 * density_ratio) - 0.2) * size_ratio - a
+        return a, b - 0.1342 * size_ratio**2 + 0.3514 * size_ratio - 0.3646
+
+    def unit_velocity(self, at: Local) -> Array:
+        a, b = self.coefficients(at.mixture.size_ratio, at.mixture.density_ratio)
+        return at.mixture.d_small * at.shear_rate * (a + b * (1 - at.c)) * (1 - at.c)
+
+
+class Custom(Closure):
+    """A user's `function` from a `Local` to the large grains' velocity."""
+
+    function: Callable[[Local], Array] = field(kw_only=True)
+
+    UNLIKE_DENSITIES = True
+
+    def unit_velocity(self, at: Local) -> Array:
+        return self.function(at)
+
+    def refuse_unsound(self, at: Local) -> None:
+        pure, mixed = (np.abs(self.function(at._replace(c=c))).max() for c in (1 - 1e-9, 0.5))
+        if not pure <= 1e-3 * mixed:
+            raise InputError(
+                "Large grains alone cannot rise. Give the velocity a factor (1 - at.c)."
+            )

@@ -1,0 +1,134 @@
+"""The flows in which a mixture segregates. z runs from the base, 0, up to `height`."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from grainflow.arrays import Array, namespace
+from grainflow.errors import InputError
+from grainflow.physics.laws import Law
+from grainflow.physics.mixture import GRAVITY, Local, Mixture
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layer:
+    """The mixture obeys  capacity dc/ds + sinking dc/dz + d(flux)/dz = 0,  with closed ends.
+
+    In a column s is time, the capacity is one and nothing sinks.
+    """
+
+    mixture: Mixture
+    height: float
+    packing: float
+    overburden: float = 0.0
+    slope: float = 0.0
+    """In radians."""
+
+    CLOSED: ClassVar[bool] = True
+    """Whether the layer keeps its mean composition."""
+
+    def shear(self, z: Array, s: Array) -> tuple[Array, Array]:
+        """The shear rate and its gradient."""
+        raise NotImplementedError
+
+    def pressure(self, z: Array) -> tuple[Array, Array]:
+        """The pressure and its gradient."""
+        weight = self.mixture.grain_density * self.packing * GRAVITY * float(np.cos(self.slope))
+        # A free surface would make I infinite at the very top.
+        return self.overburden + weight * (self.height * (1 + 1e-9) - z), -weight
+
+    def capacity(self, z: Array) -> Array:
+        return 1 + 0 * z
+
+    def sinking(self, z: Array) -> Array:
+        return 0 * z
+
+    def local(self, c: Array, z: Array, s: Array = 0.0) -> Local:
+        (rate, rate_gradient), (pressure, gradient) = self.shear(z, s), self.pressure(z)
+        cosine = float(np.cos(self.slope))
+        return Local(self.mixture, c, rate, pressure, rate_gradient, gradient, cosine)
+
+
+@dataclass(frozen=True, kw_only=True)
+class UniformShear(Layer):
+    shear_rate: float
+
+    def shear(self, z: Array, s: Array) -> tuple[Array, Array]:
+        return self.shear_rate + 0 * z, 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bagnold(Layer):
+    """A steady layer on a slope, sheared as grains of the mean diameter would be."""
+
+    inertial: float
+
+    @staticmethod
+    def inertial_on(slope: float, law: Law) -> float:
+        scan = np.append(0, np.geomspace(1e-5, 10, 4000))
+        friction = np.asarray(law(scan))
+        if not friction[0] < np.tan(slope) < friction[-1]:
+            low, high = np.degrees(np.arctan(friction[[0, -1]]))
+            raise InputError(
+                f"These grains flow steadily only on slopes of {low:.1f}deg to {high:.1f}deg. "
+                "Change --slope, or give --shear-rate."
+            )
+        return float(np.interp(np.tan(slope), friction, scan))
+
+    def shear(self, z: Array, s: Array) -> tuple[Array, Array]:
+        (pressure, gradient), mixture = self.pressure(z), self.mixture
+        rate = (
+            self.inertial
+            * (pressure / mixture.grain_density) ** 0.5
+            / mixture.diameter(mixture.mean_large)
+        )
+        return rate, rate * gradient / (2 * pressure)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profiled(Layer):
+    """The user's own shear rate, and perhaps pressure, at heights `z`."""
+
+    z: np.ndarray
+    shear_rates: np.ndarray
+    pressures: np.ndarray | None = None
+
+    def shear(self, z: Array, s: Array) -> tuple[Array, Array]:
+        return self._sampled(self.shear_rates, z)
+
+    def pressure(self, z: Array) -> tuple[Array, Array]:
+        return super().pressure(z) if self.pressures is None else self._sampled(self.pressures, z)
+
+    def _sampled(self, values: np.ndarray, z: Array) -> tuple[Array, Array]:
+        interpolate = namespace(z).interp
+        positive = np.maximum(values, 1e-9 * values.max())
+        return interpolate(z, self.z, positive), interpolate(z, self.z, np.gradient(values, self.z))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heap(Layer):
+    """The flowing layer of a bounded heap (Duan et al. 2021), along s = -ln(1 - x/length)."""
+
+    feed_rate: float
+    length: float
+
+    CLOSED = False
+    DECAY: ClassVar[float] = 2.3
+    """The speed at the base is a tenth of that at the surface."""
+
+    def sinking(self, z: Array) -> Array:
+        profile = namespace(z).exp(self.DECAY * (z / self.height - 1))
+        return self._rise * (profile - 1)
+
+    def capacity(self, z: Array) -> Array:
+        return (self.sinking(z) + self._rise) * self.DECAY / self.height
+
+    def shear(self, z: Array, s: Array) -> tuple[Array, Array]:
+        speed = self.capacity(z) * self.length * namespace(z, s).exp(-s)
+        rate = speed * self.DECAY / self.height
+        return rate, rate * self.DECAY / self.height
+
+    @property
+    def _rise(self) -> float:
+        return self.feed_rate / (self.length * (1 - float(np.exp(-self.DECAY))))

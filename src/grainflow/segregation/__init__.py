@@ -1,0 +1,1 @@
+"""How a mixture of two sizes separates."""

@@ -1,0 +1,145 @@
+"""`fit_segregation`: a closure's coefficients from measured profiles."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from grainflow.data.layout import fingerprint
+from grainflow.errors import InputError
+from grainflow.physics.parameters import Coordinates, Unknown
+from grainflow.segregation.classical import HEIGHTS, solve_classically
+from grainflow.segregation.problem import Problem, columns_of, problem_of
+from grainflow.segregation.result import Segregation
+from grainflow.segregation.solving import result_of, settings_of
+from grainflow.solvers.marching import at_heights, cells_for, march
+from grainflow.uncertainty.estimate import estimate
+from grainflow.uncertainty.verdicts import Check, judge
+
+RATIO = "segregation/diffusion"
+MAX_TIMES, MAX_ROWS = 5000, 5_000_000
+_BOTH = ("segregation", "diffusion")
+_BLOCKS = 20
+_REACH = 100
+"""Coefficients are sought within this factor of the model's own."""
+
+
+def fit_segregation(measured: Any, free: Sequence[str] = (), **settings: Any) -> Segregation:
+    """Fit the coefficients named in `free` to a table of z, c_large and, if transient, t.
+
+    By default they are the model's unknowns, or else its segregation and diffusion.
+    """
+    given = settings_of(settings)
+    problem = problem_of(given)
+    if not problem.layer.CLOSED or given.solver != "classical" or given.until:
+        raise InputError(
+            "Profiles are fitted in a column, by the classical solver, and without --until."
+        )
+    table = _checked(columns_of(measured, ("z", "c_large"), ("t",)), problem)
+    closure, advice = problem.closure, []
+    names = [closure.spelled(name) for name in ([free] if isinstance(free, str) else free)]
+    names = names or list(closure.unknowns) or [n for n in _BOTH if n not in str(given.fix).lower()]
+    closure = closure.given({name: _unknown(closure.parameters[name]) for name in names})
+    only_ratio = "t" not in table and set(_BOTH) <= closure.unknowns.keys()
+    if only_ratio:
+        # With a diffusion of one, the segregation coefficient is the ratio.
+        ratio = closure.segregation.start / closure.diffusion.start
+        closure = closure.given({"segregation": _unknown(ratio), "diffusion": 1.0})
+        advice.append(
+            "A steady profile fixes only the ratio of segregation to diffusion. "
+            "To tell them apart, measure profiles while the mixture is still separating."
+        )
+    problem = replace(problem, closure=closure)
+    order = np.lexsort((table["z"], table.get("t", 0 * table["z"])))
+    table = {name: column[order] for name, column in table.items()}
+    residuals = _Misfit(problem, table)
+    blocks = np.arange(len(order)) * _BLOCKS // len(order)
+    found = estimate(residuals, Coordinates.of(closure), blocks=blocks)
+
+    left = residuals(found.values)
+    fit = Check(
+        "profiles",
+        float(np.sqrt(max(np.mean(left**2) - np.mean(np.diff(left) ** 2) / 2, 0))),
+        0.03,
+        "RMS misfit in c beyond the scatter from point to point",
+        "The model does not follow these profiles. Check that z points up from the base, "
+        "--mean-large and --initial, or try another --model.",
+    )
+    findings = judge(found, found.unknowns, [fit])
+    if not fit.passed:
+        advice = [fit.remedy]
+    elif any(finding.verdict != "identified" for finding in findings.values()):
+        advice.append(
+            "To narrow the intervals, add profiles from early times, or fit fewer coefficients."
+        )
+    shown = {name: RATIO if only_ratio and name == "segregation" else name for name in findings}
+    fitted = replace(
+        problem, closure=closure.at(found.values), until=table["t"].max() if "t" in table else None
+    )
+    result = result_of(fitted, given, solve_classically(fitted))
+    points = xr.Dataset({name: ("point", column) for name, column in table.items()})
+    hidden = {*findings, *(_BOTH * only_ratio)}
+    return replace(
+        result,
+        parameters={shown[name]: finding for name, finding in findings.items()},
+        correlations={
+            shown[a]: {shown[b]: value for b, value in row.items()}
+            for a, row in found.correlations(list(findings)).items()
+        },
+        checks=[fit],
+        advice=advice,
+        measured=points,
+        input_hash=fingerprint(points),
+        settings={name: value for name, value in result.settings.items() if name not in hidden},
+        timer=(lambda: None) if only_ratio else result.timer,
+    )
+
+
+class _Misfit:
+    def __init__(self, problem: Problem, table: dict[str, np.ndarray]) -> None:
+        self.problem, self.table = problem, table
+        starts = {name: unknown.start for name, unknown in problem.closure.unknowns.items()}
+        # A grid that followed the coefficients would put steps in their derivatives.
+        self.cells = cells_for(problem.layer, problem.closure.at(starts))
+
+    def __call__(self, values: Mapping[str, float]) -> np.ndarray:
+        problem, table = self.problem, self.table
+        closure, heights = problem.closure.at(values), table["z"] / problem.layer.height
+        if "t" not in table:
+            return (
+                np.interp(heights, HEIGHTS, solve_classically(replace(problem, closure=closure)))
+                - table["c_large"]
+            )
+        times, firsts = np.unique(table["t"], return_index=True)
+        rows = march(problem.layer, closure, problem.start, times, self.cells)
+        groups = zip(rows, np.split(heights, firsts[1:]), strict=True)
+        return (
+            np.concatenate([at_heights(row[None], at)[0] for row, at in groups]) - table["c_large"]
+        )
+
+
+def _unknown(value: Any) -> Unknown:
+    if isinstance(value, Unknown):
+        return value
+    if value <= 0:
+        raise InputError("A coefficient to fit must start from a positive value.")
+    return Unknown(value, (value / _REACH, value * _REACH))
+
+
+def _checked(table: dict[str, np.ndarray], problem: Problem) -> dict[str, np.ndarray]:
+    z, c, height = table["z"], table["c_large"], problem.layer.height
+    if not 5 <= len(z) <= MAX_ROWS or len(np.unique(table.get("t", 0))) > MAX_TIMES:
+        raise InputError(f"Give 5 to {MAX_ROWS:,} measured points, at up to {MAX_TIMES:,} times.")
+    if z.min() < -0.01 * height or z.max() > 1.01 * height:
+        raise InputError(
+            f"The measured z runs from {z.min():g} to {z.max():g} m, outside 0 to --height."
+        )
+    if c.min() < -0.25 or c.max() > 1.25:
+        raise InputError(
+            f"The measured c_large reaches {max(c, key=abs):g}. Give fractions from 0 to 1."
+        )
+    if "t" in table and not 0 <= table["t"].min() <= table["t"].max() > 0:
+        raise InputError("The measured t counts seconds from the start, and some must be positive.")
+    return table

@@ -1,0 +1,250 @@
+"""From settings to a checked problem."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grainflow.data import units
+from grainflow.errors import InputError
+from grainflow.io.table import read_table
+from grainflow.physics.closures import (
+    Closure,
+    Custom,
+    Linear,
+    PressureCorrected,
+    SizeDensity,
+    Trewhela,
+)
+from grainflow.physics.force_model import SPHERES, ForceModel
+from grainflow.physics.laws import Law, tabulated
+from grainflow.physics.layers import Bagnold, Heap, Layer, Profiled, UniformShear
+from grainflow.physics.mixture import Mixture
+from grainflow.segregation.settings import Settings
+from grainflow.solvers.marching import Profile, centres
+from grainflow.store.records import read_record
+
+MODELS: dict[str, type[Closure]] = {
+    "force": ForceModel,
+    "linear": Linear,
+    "pressure-corrected": PressureCorrected,
+    "trewhela": Trewhela,
+    "size-density": SizeDensity,
+}
+HEAP_DIFFUSION = 0.046
+_COLUMNS = {
+    "z": ("m", ("z", "zm", "height")),
+    "t": ("s", ("t", "ts", "time")),
+    "c_large": ("", ("clarge", "c", "cl")),
+    "shear_rate": ("1/s", ("shearrate",)),
+    "pressure": ("Pa", ("pressure", "p")),
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    layer: Layer
+    closure: Closure
+    start: Profile
+    until: float | None
+    measured_inertial: tuple[float, float] | None
+    """The range of I over which a fitted rheology was measured."""
+
+    @property
+    def steady(self) -> bool:
+        return self.layer.CLOSED and self.until is None
+
+
+def problem_of(given: Settings) -> Problem:
+    height = _positive(given, "height", "m")
+    start, mean = _start(given, height)
+    mixture = Mixture(
+        _positive(given, "d_large", "m"),
+        _positive(given, "d_small", "m"),
+        mean,
+        _positive(given, "grain_density", "kg/m**3"),
+        _positive(given, "density_ratio", ""),
+    )
+    if mixture.d_small > mixture.d_large:
+        raise InputError("--d-small is larger than --d-large. Swap them.")
+    if mixture.d_large > height:
+        raise InputError("--d-large is larger than --height. Check the units of both.")
+    law, visited = _rheology(given.rheology)
+    layer = _layer(given, mixture, height, law)
+    closure = _closure(given, layer, law)
+    closure.refuse_unsound(layer.local(0.5, height * centres(200)))
+    until = None if given.until is None else _positive(given, "until", "s")
+    if not layer.CLOSED and (until or given.initial is not None):
+        raise InputError(
+            "A heap is steady and starts from its feed. Leave out --until and --initial."
+        )
+    return Problem(layer, closure, start, until, visited)
+
+
+def columns_of(
+    source: Any, needed: tuple[str, ...], optional: tuple[str, ...] = ()
+) -> dict[str, np.ndarray]:
+    """Named columns in SI, from a file or a mapping of arrays, without the incomplete rows."""
+    if isinstance(source, str | Path):
+        table = read_table(Path(source))
+        found = {name: table.need(*_COLUMNS[name][1]) for name in needed}
+        found |= {name: column for name in optional if (column := table.find(*_COLUMNS[name][1]))}
+        columns = {
+            name: column.to(_COLUMNS[name][0], str(source)) for name, column in found.items()
+        }
+    elif all(name in source for name in needed):
+        columns = {
+            name: np.ravel(source[name]).astype(float)
+            for name in needed + optional
+            if name in source
+        }
+    else:
+        raise InputError(f"A table needs the columns {', '.join(needed)}.")
+    if (
+        len({len(column) for column in columns.values()}) > 1
+        or np.isinf(list(columns.values())).any()
+    ):
+        raise InputError(f"The columns {', '.join(columns)} must be finite and equally long.")
+    whole = ~np.isnan(list(columns.values())).any(0)
+    return {name: column[whole] for name, column in columns.items()}
+
+
+def _profile_table(
+    source: Any, height: float, label: str, *names: tuple[str, ...]
+) -> dict[str, np.ndarray]:
+    table = columns_of(source, *names)
+    order = np.argsort(table["z"], kind="stable")
+    z = table["z"][order]
+    margin = max(np.diff(z).max(initial=0), 0.02 * height)
+    if len(z) < 2 or not np.diff(z).all() or abs(z[0]) > margin or abs(z[-1] - height) > margin:
+        raise InputError(f"{label} needs distinct z from 0 up to the height, {height:g} m.")
+    return {name: column[order] for name, column in table.items()}
+
+
+def _positive(given: Settings, name: str, unit: str) -> float:
+    return units.positive(getattr(given, name), unit, units.flag(name))
+
+
+def _start(given: Settings, height: float) -> tuple[Profile, float]:
+    stated = (
+        None if given.mean_large is None else units.magnitude(given.mean_large, "", "--mean-large")
+    )
+    if given.initial is None:
+        if stated is None or not 0 <= stated <= 1:
+            raise InputError(
+                f"--mean-large must be a fraction from 0 to 1, not {given.mean_large}."
+            )
+        return lambda heights: np.full(heights.shape, stated), stated
+    initial: Any = given.initial
+    table = (
+        None
+        if callable(initial)
+        else _profile_table(initial, height, "--initial", ("z", "c_large"))
+    )
+
+    def start(heights: np.ndarray) -> np.ndarray:
+        z = heights * height
+        return (
+            np.full(z.shape, initial(z))
+            if table is None
+            else np.interp(z, table["z"], table["c_large"])
+        )
+
+    sample = start(centres(20_000))
+    if not 0 <= sample.min() <= sample.max() <= 1:
+        raise InputError("--initial must hold fractions from 0 to 1.")
+    if stated is not None and abs(stated - sample.mean()) > 0.01:
+        raise InputError(f"--initial has a mean of {sample.mean():.3g}. Leave out --mean-large.")
+    return start, float(sample.mean())
+
+
+def _rheology(source: Any) -> tuple[Law, tuple[float, float] | None]:
+    if source is None or isinstance(source, Law):
+        if source is not None and source.unknowns:
+            raise InputError(f"The rheology needs a value for {', '.join(source.unknowns)}.")
+        return source or SPHERES, None
+    if isinstance(source, str | Path):
+        folder = Path(source).parent if Path(source).suffix == ".json" else Path(source)
+        record = read_record(folder)
+        sound = record["kind"] == "rheology" and all(check["passed"] for check in record["checks"])
+        if sound:
+            curve = read_table(folder / "curve.csv")
+            return tabulated(curve.need("i").values, curve.need("mu").values), record["observed_I"]
+    elif source.sound:
+        return source.law, source.visited
+    raise InputError("--rheology must be a fit of a law that passed its checks.")
+
+
+def _layer(given: Settings, mixture: Mixture, height: float, law: Law) -> Layer:
+    packing, overburden = (
+        _positive(given, "packing", ""),
+        units.magnitude(given.overburden, "Pa", "--overburden"),
+    )
+    if packing > 1:
+        raise InputError(f"--packing is a fraction of 1 at most, not {given.packing}.")
+    if overburden < 0:
+        raise InputError(f"--overburden is a pressure of 0 or more, not {given.overburden}.")
+    slope = math.radians(units.degrees(given.slope or 0, "--slope"))
+    shared: dict[str, Any] = {
+        "mixture": mixture,
+        "height": height,
+        "packing": packing,
+        "overburden": overburden,
+        "slope": slope,
+    }
+    flows = [
+        name for name in ("shear_rate", "profiles", "feed_rate") if getattr(given, name) is not None
+    ]
+    if (
+        len(flows) > 1
+        or not (flows or slope)
+        or (given.feed_rate is None) != (given.heap_length is None)
+    ):
+        raise InputError(
+            "Grains segregate only when sheared. Give one of --shear-rate, --slope, --profiles, "
+            "or --feed-rate with --heap-length."
+        )
+    if not flows:
+        return Bagnold(**shared, inertial=Bagnold.inertial_on(abs(slope), law))
+    if flows == ["shear_rate"]:
+        return UniformShear(**shared, shear_rate=_positive(given, "shear_rate", "1/s"))
+    if flows == ["feed_rate"]:
+        return Heap(
+            **shared,
+            feed_rate=_positive(given, "feed_rate", "m**2/s"),
+            length=_positive(given, "heap_length", "m"),
+        )
+    table = _profile_table(given.profiles, height, "--profiles", ("z", "shear_rate"), ("pressure",))
+    for name, column in table.items():
+        if name != "z" and (column.min() < 0 or not column[1:-1].all() or not column.any()):
+            raise InputError(f"--profiles must have a positive {name} inside the layer.")
+    return Profiled(
+        **shared, z=table["z"], shear_rates=table["shear_rate"], pressures=table.get("pressure")
+    )
+
+
+def _closure(given: Settings, layer: Layer, law: Law) -> Closure:
+    model: Any = given.model
+    stated: Mapping[str, float] = {
+        name: units.magnitude(value, "Pa" if "pressure" in name.lower() else "", f"--fix {name}")
+        for name, value in units.assignments(given.fix, "--fix").items()
+    }
+    if isinstance(model, str):
+        if (kind := MODELS.get(model.lower())) is None:
+            raise InputError(f"There is no model {model!r}. Choose from: {', '.join(MODELS)}.")
+        needed: dict[str, Any] = {
+            name: value
+            for name, value in stated.items()
+            if name == "reference_pressure" and kind is PressureCorrected
+        }
+        model = kind(**needed)
+        if isinstance(layer, Heap) and model.diffusion == Closure.diffusion:
+            model = model.given({"diffusion": HEAP_DIFFUSION})
+    elif not isinstance(model, Closure):
+        model = Custom(function=model)
+    if isinstance(model, ForceModel) and given.rheology is not None:
+        model = replace(model, law=law)
+    return replace(model.given(stated), diffusion_at=given.diffusion_at or model.diffusion_at)

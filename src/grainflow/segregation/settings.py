@@ -1,0 +1,56 @@
+"""What a user may say about a segregation problem. The command line takes the same names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Each quantity is an SI number, or a text with a unit such as "4mm"."""
+
+    d_large: str
+    """Diameter of the large grains."""
+    d_small: str
+    """Diameter of the small grains."""
+    height: str
+    """Depth of the column, or of a heap's flowing layer."""
+    mean_large: str | None = None
+    """Share of large grains among the solids: the column's mean, or the heap's feed."""
+    grain_density: str = "2500"
+    """Density of the grains' material. It matters only beside a pressure that you give."""
+    density_ratio: str = "1"
+    """Density of the large grains over that of the small."""
+    packing: str = "0.55"
+    """Share of the volume that grains fill."""
+    overburden: str = "0"
+    """Pressure on the top of the column."""
+    shear_rate: str | None = None
+    """For a column in uniform shear."""
+    slope: str | None = None
+    """Such as 25deg. Alone, it gives a Bagnold layer."""
+    profiles: Path | None = None
+    """For a column with your own flow: a table of z, shear_rate and optionally pressure."""
+    feed_rate: str | None = None
+    """For a bounded heap: volume fed per second and per metre of width."""
+    heap_length: str | None = None
+    """For a bounded heap: length of the slope."""
+    model: str = "force"
+    """force, linear, pressure-corrected, trewhela or size-density."""
+    fix: tuple[str, ...] = ()
+    """A coefficient of the model, such as diffusion=0.05."""
+    diffusion_at: str | None = None
+    """Whether diffusion takes the local or the mean diameter. By default, as the model has it."""
+    rheology: Path | None = None
+    """The result of a grainflow fit, for the viscosity and the Bagnold profile."""
+    until: str | None = None
+    """Follow the column in time for this long, in place of its steady state."""
+    initial: Path | None = None
+    """A table of z and c_large to start from, in place of an even mixture."""
+    solver: str = "classical"
+    """classical or pinn."""
+    recipe: str = "fast"
+    """fast, or paper for the published PINN of a steady column."""
+    steps: int | None = None
+    """Most steps of the paper's recipe. 5000 as published."""
+    seed: int = 0
+    """The same seed gives the same PINN."""

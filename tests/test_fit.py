@@ -1,0 +1,175 @@
+"""The main job, against the Basilisk simulation that ships with the package."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import grainflow as gf
+from grainflow.cli import main
+from grainflow.inverse import fast
+
+
+@pytest.fixture(scope="module")
+def saved(demo_folder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fit")
+    data = shutil.copy(demo_folder / "observed.nc", folder / "<i>&run.nc")
+    arguments = [
+        "fit",
+        data,
+        "--fix",
+        "I0=0.3",
+        "--truth",
+        demo_folder / "truth.nc",
+        "--out",
+        folder / "out",
+    ]
+    assert main(list(map(str, arguments))) == 0
+    return folder / "out"
+
+
+def test_parameters_and_pressure(saved):
+    record = json.loads((saved / "result.json").read_text())
+    for name, true, error, width in ("mu_s", 0.3, 0.01, 0.02), ("mu_2", 0.54, 0.02, 0.05):
+        entry = record["parameters"][name]
+        low, high = entry["interval"]
+        assert entry["value"] == pytest.approx(true, rel=error)
+        assert low < true < high < low + 2 * width * true
+        assert entry["verdict"] == "identified"
+    assert record["parameters"]["I0"] == {"value": 0.3, "interval": [0.3, 0.3], "verdict": "fixed"}
+    assert record["errors"]["p_flowing"] < 0.02
+    assert {"format_version", "settings", "seed", "versions", "input_hash"} <= record.keys()
+    assert next(rival["law"] for rival in record["laws"] if not rival["consistent"]) == "constant"
+
+
+def test_fields_cover_the_grains_and_reload(saved, collapse, demo_folder):
+    fields, truth = xr.load_dataset(saved / "fields.nc"), xr.load_dataset(demo_folder / "truth.nc")
+    grains = np.isfinite(collapse.u)
+    assert all(np.isfinite(field.values[grains]).all() for field in fields.values())
+    assert np.nanmax(abs(fields.u - collapse.u)) < 0.05
+    assert (fields.flowing == truth.flowing).values[grains].mean() > 0.95
+    result = gf.load(saved)
+    xr.testing.assert_allclose(result.fields, fields)
+    between = result.evaluate(x=0.8, y=[0.3, 0.4], t=1.525)["p"]
+    assert between == pytest.approx(truth.p.interp(x=0.8, y=[0.3, 0.4], t=1.525).values, rel=0.02)
+
+
+def test_a_resting_base_carries_the_grains_above_it(saved, collapse):
+    """In the last frame the grains hardly accelerate, and the wall is frictionless."""
+    on = np.isclose(collapse.surface_t, 5)
+    x, level = np.linspace(0, 3, 600), 0.1
+    depth = np.interp(x, collapse.surface_x[on], collapse.surface_y[on]) - level
+    base = gf.load(saved).evaluate(x[depth > 0], level, 5)
+    assert np.sum(base["p"] + base["tau_xx"]) == pytest.approx(depth[depth > 0].sum(), rel=0.02)
+
+
+def test_an_interrupted_fit_resumes_to_the_same_result(saved, collapse, tmp_path):
+    def interrupt(progress):
+        if progress.step == 2000:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        gf.fit(collapse, gf.MuI(I0=0.3), checkpoints=tmp_path, watch=interrupt)
+    with pytest.raises(gf.InputError, match="other data or settings"):
+        gf.fit(collapse, gf.MuI(I0=0.3), checkpoints=tmp_path, seed=1)
+    steps = []
+    result = gf.fit(
+        collapse, gf.MuI(I0=0.3), checkpoints=tmp_path, watch=lambda at: steps.append(at.step)
+    )
+    assert steps[0] == 2000 + fast.ROUND
+    assert result.parameters == gf.load(saved).parameters
+
+
+def test_scattered_points_in_si_units_with_an_uncertain_grain_size(saved, collapse):
+    length, time = 0.1, (0.1 / 9.81) ** 0.5
+    table = (
+        collapse[["u", "v"]].to_dataframe().dropna().reset_index().sample(frac=0.9, random_state=0)
+    )
+    flow = gf.scattered(
+        *(
+            table[["x", "y", "t", "u", "v"]] * [length, length, time, length / time, length / time]
+        ).values.T,
+        surface={
+            "x": collapse.surface_x * length,
+            "y": collapse.surface_y * length,
+            "t": collapse.surface_t * time,
+        },
+        grain_diameter=length / 30,
+        density=1500,
+        gravity=9.81,
+    )
+    result, exact = (
+        gf.fit(flow, gf.MuI(I0=0.3), uncertainty={"grain_diameter": "10%"}),
+        gf.load(saved),
+    )
+    assert result.values == pytest.approx(exact.values, rel=0.005)
+    pressure = result.evaluate(0.08, 0.03, 1.5 * time)["p"]
+    assert pressure == pytest.approx(
+        1500 * 9.81 * length * exact.evaluate(0.8, 0.3, 1.5)["p"], rel=0.01
+    )
+    # With I0 given, an error in d scales I, and mu_2 - mu_s by somewhat less.
+    assert 0.025 < np.ptp(result.parameters["mu_2"].interval) / 2 < 0.06
+    gf.save(result, saved.parent / "scattered")
+    assert gf.load(saved.parent / "scattered").fields.p.dims == ("point",)
+
+
+def test_a_fit_that_does_not_converge_gives_no_numbers(run, demo_folder, tmp_path):
+    options = "--recipe", "paper", "--epochs", 2, "--points", 2000, "--fix", "I0=0.3"
+    status, output, errors = run("fit", demo_folder / "observed.nc", *options, "--out", "r")
+    assert (status, output) == (3, "")
+    assert "did not converge" in errors
+    record = json.loads((tmp_path / "r" / "result.json").read_text())
+    assert record["parameters"]["mu_s"]["value"] is None
+    assert not (tmp_path / "r" / "fields.nc").exists()
+
+
+def test_segregation_takes_the_fitted_rheology(saved):
+    layer = {
+        "d_large": 0.004,
+        "d_small": 0.002,
+        "height": 0.05,
+        "mean_large": 0.5,
+        "slope": "20deg",
+    }
+    inertial = gf.segregate(rheology=saved, **layer).settings["inertial"]
+    assert gf.MuI(0.3, 0.54, 0.3)(inertial) == pytest.approx(np.tan(np.radians(20)), rel=0.01)
+
+
+def test_report_in_a_browser(saved, tmp_path):
+    page = (saved / "report.html").read_text(encoding="utf-8")
+    assert "<i>" not in page
+    assert "&lt;i&gt;&amp;run.nc" in page
+    assert not re.search(r"(src|href)=\"(?!data:)", page)
+    assert {path.name for path in saved.glob("*.pdf")} == {
+        "curve.pdf",
+        "pressure.pdf",
+        "training.pdf",
+    }
+    if not (browser := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    probe = """<script>
+    const painted = () => document.querySelector("canvas").toDataURL(), before = painted();
+    slider.value = slider.max; slider.dispatchEvent(new Event("input"));
+    document.title = `${maps.length} maps, ${before === painted() ? "still" : "moved"}`;
+    </script></body>"""
+    (tmp_path / "page.html").write_text(page.replace("</body>", probe), encoding="utf-8")
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--disable-background-networking",
+        f"--user-data-dir={tmp_path}",
+    ]
+    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    shown = subprocess.run(
+        [browser, *flags, "--dump-dom", tmp_path / "page.html"],
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert "<title>4 maps, moved</title>" in shown.stdout
+    assert re.search(r"<output[^>]*>t = 5\b", shown.stdout)

@@ -1,0 +1,143 @@
+"""Every residual against solutions that are known exactly."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import grainflow as gf
+from grainflow.data import boundaries
+from grainflow.fields.mlp import random_mlp
+from grainflow.inverse.equilibrium import AiryBasis, balancing_stress
+from grainflow.inverse.model import Setting, Units, flow_at, values
+from grainflow.inverse.paper import strong_form
+from grainflow.inverse.terms import misalignment, robust, yield_excess
+from grainflow.physics.flow import FlowPoint, momentum
+
+LAW, SLOPE, DIAMETER, PACKING, TURN = gf.MuI(0.38, 0.64, 0.28), 0.45, 0.04, 0.6, 0.7
+AXES = np.array([[np.cos(TURN), -np.sin(TURN)], [np.sin(TURN), np.cos(TURN)]])
+GRAVITY = AXES @ np.array([[np.sin(SLOPE)], [-np.cos(SLOPE)]])
+SETTING = Setting(GRAVITY, DIAMETER, PACKING, np.inf, 1.0, 0.0)
+LOCAL = np.random.default_rng(0).uniform(0.1, 0.8, (3, 40))
+POINTS = np.vstack([AXES @ LOCAL[:2], LOCAL[2]])
+
+
+def bagnold(point):
+    """(u, v, p, tau_xx, tau_xy) of a layer on a slope, in turned axes so that no term vanishes."""
+    depth = 1 - (AXES.T @ point[:2])[1]
+    inertial = LAW.I0 * (np.tan(SLOPE) - LAW.mu_s) / (LAW.mu_2 - np.tan(SLOPE))
+    speed = 2 / 3 * inertial / DIAMETER * np.sqrt(PACKING * np.cos(SLOPE)) * (1 - depth**1.5)
+    shear = np.sin(SLOPE) * depth * np.array([-np.sin(2 * TURN), np.cos(2 * TURN)])
+    return jnp.hstack([speed * AXES[:, 0], np.cos(SLOPE) * depth, shear])
+
+
+def differentiated(field, points):
+    slopes = jax.vmap(jax.jacfwd(field), 1, 2)(jnp.asarray(points))
+    return FlowPoint(jax.vmap(field, 1, 1)(jnp.asarray(points)), *slopes.transpose(1, 0, 2))
+
+
+def test_bagnold_layer_satisfies_every_term_of_the_mixed_form():
+    at = differentiated(bagnold, POINTS)
+    for residual in (
+        momentum(at, GRAVITY),
+        at.divergence,
+        yield_excess(at, LAW, SETTING),
+        misalignment(at),
+    ):
+        assert np.abs(residual).max() < 2e-5
+
+
+def test_terms_see_a_wrong_law_density_or_direction():
+    at = differentiated(bagnold, POINTS)
+    assert yield_excess(at, gf.MuI(0.43, 0.69, 0.28), SETTING) == pytest.approx(
+        -0.05 * np.array(at.pressure), abs=1e-4
+    )
+    assert np.abs(yield_excess(at, LAW, SETTING._replace(packing=1.0))).max() > 5e-3
+    against = at._replace(value=at.value * np.array([[1], [1], [1], [-1], [-1]]))
+    assert misalignment(against) == pytest.approx(-2 * np.array(at.deviator), abs=1e-4)
+
+
+def test_bagnold_layer_satisfies_the_strong_form():
+    def flow(points):
+        return differentiated(lambda point: bagnold(point)[:3], points)
+
+    assert (
+        np.abs(momentum(strong_form(flow, jnp.asarray(POINTS), LAW, SETTING), GRAVITY)).max() < 1e-4
+    )
+    wrong = strong_form(flow, jnp.asarray(POINTS), gf.MuI(0.43, 0.69, 0.28), SETTING)
+    assert np.hypot(*momentum(wrong, GRAVITY)) == pytest.approx(0.05 * np.cos(SLOPE), rel=1e-2)
+
+
+def test_momentum_of_an_unsteady_stagnation_flow():
+    def flow(point):
+        x, y, t = point
+        pressure = -(2 * t + t**4) * x**2 / 2 - (t**4 - 2 * t) * y**2 / 2 - y
+        return jnp.array([t**2 * x, -(t**2) * y, pressure, 0, 0])
+
+    assert np.abs(momentum(differentiated(flow, POINTS), np.array([[0], [-1]]))).max() < 1e-6
+
+
+def test_side_walls_steepen_the_slope_of_a_plug_flow():
+    """Taberlet et al. (2003): tan(slope) = mu + wall friction * depth / gap."""
+
+    def flow(point):
+        depth = 1 - point[1]
+        shear = np.sin(SLOPE) * depth - 0.2 * np.cos(SLOPE) * depth**2 / 3
+        return jnp.array([5.0, 0, np.cos(SLOPE) * depth, 0, shear])
+
+    at, setting = differentiated(flow, LOCAL), SETTING._replace(wall_gap=3.0)
+    force = np.array([[np.sin(SLOPE)], [-np.cos(SLOPE)]]) + 0.2 * setting.wall_drag(at)
+    assert np.abs(momentum(at, force)).max() < 1e-5
+
+
+def test_surface_below_a_layer_carries_its_weight():
+    points = np.vstack([AXES @ [LOCAL[0], np.full(40, 0.9)], LOCAL[2]])
+    surface = boundaries.free_surface(points, AXES[:, [1]], 0.0, 1.0)
+    fields = differentiated(bagnold, surface.points).value
+    assert np.abs(surface.residual(fields, 0.1 * GRAVITY)).max() < 1e-6
+    assert np.abs(surface.residual(fields, 0 * GRAVITY)).max() > 0.05
+
+
+@pytest.mark.parametrize(("kind", "free"), [("free-slip", 3), ("no-slip", 4)])
+def test_walls_leave_the_right_fields_free(kind, free):
+    wall = boundaries.wall(POINTS, 1, kind)
+    touched = [np.abs(wall.residual(field[:, None], 0)).max() > 0 for field in np.eye(5)]
+    assert touched == [index not in (0, 2, free) for index in range(5)]
+
+
+def test_robust_loss_is_pseudo_huber():
+    residual = np.array([0.01, 1.0, 30.0])
+    assert np.sum(robust(residual, 0.5) ** 2) == pytest.approx(
+        np.mean(0.5 * (np.hypot(1, 2 * residual) - 1)), rel=1e-5
+    )
+
+
+def test_carried_derivatives_match_autodiff():
+    random = np.random.default_rng(1)
+    network = jax.device_put(random_mlp(random, (3, 5), 16, 3, spread=1.0))
+    units = Units(*(random.uniform(0.5, 2, (size, 1)) for size in (3, 3, 5)))
+    plain = differentiated(lambda point: values(network, units, point[:, None])[:, 0], POINTS)
+    assert np.array(flow_at(network, units, POINTS)) == pytest.approx(np.array(plain), abs=1e-5)
+
+
+def net_force(stress_at, at, steps, nudge):
+    dx, dy = (
+        (stress_at(at + shift) - stress_at(at - shift)) / (2 * nudge * step)
+        for shift, step in zip(nudge * np.eye(2)[..., None], steps, strict=True)
+    )
+    return np.array([-dx[0] + dx[1] + dy[2], -dy[0] + dx[2] - dy[1]])
+
+
+def test_airy_stresses_balance_themselves():
+    steps, at = np.array([0.02, 0.05]), np.random.default_rng(2).uniform(0.1, 9, (2, 60))
+    coefficients = np.random.default_rng(3).normal(size=AiryBasis(at, steps).size)
+    force = net_force(lambda at: AiryBasis(at, steps).stress(coefficients), at, steps, 1e-5)
+    assert np.abs(force).max() < 1e-5 < np.abs(AiryBasis(at, steps).stress(coefficients)).mean()
+
+
+def test_balancing_stress_carries_its_force():
+    steps, (i, j) = np.array([0.02, 0.05]), np.indices((64, 48))
+    force = np.array([0.3 + np.sin(2 * np.pi * (i / 64 + j / 48)), np.cos(2 * np.pi * j / 48) - 1])
+    at = np.array([[10, 20, 33], [7, 30, 12]])
+    found = net_force(lambda at: balancing_stress(force[None], steps, at)[0], at, steps, 1)
+    assert found == pytest.approx(force[:, *at], abs=0.01)

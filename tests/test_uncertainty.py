@@ -1,0 +1,107 @@
+import json
+
+import numpy as np
+import pytest
+from scipy.optimize import curve_fit
+
+import grainflow as gf
+from grainflow.physics.parameters import Coordinates
+from grainflow.uncertainty.estimate import estimate
+
+TRUE = gf.MuI(0.35, 0.7, 0.3)
+INERTIAL = np.geomspace(0.005, 1.5, 40)
+
+
+def noisy(seed, inertial=INERTIAL, law=TRUE):
+    return law(inertial) + np.random.default_rng(seed).normal(0, 0.003, len(inertial))
+
+
+def test_points_agree_with_scipy():
+    inertial = np.geomspace(0.005, 1.5, 2000)
+    mu = noisy(0, inertial)
+    values, covariance = curve_fit(
+        lambda i, a, b, c: a + (b - a) * i / (i + c), inertial, mu, (0.3, 0.6, 0.2)
+    )
+    found = gf.fit_points(inertial, mu).parameters.values()
+    assert [one.value for one in found] == pytest.approx(values, rel=1e-4)
+    assert [np.ptp(one.interval) / 2 for one in found] == pytest.approx(
+        1.96 * np.sqrt(np.diag(covariance)), rel=0.12
+    )
+
+
+def test_blocks_keep_coverage_when_residuals_are_correlated():
+    blocks, held = np.repeat(np.arange(10), 30), np.zeros(2)
+    level = Coordinates({"level": gf.Unknown(0.5, (-10, 10))})
+    for seed in range(150):
+        random = np.random.default_rng(seed)
+        data = 1 + 0.1 * random.normal(size=10)[blocks] + 0.01 * random.normal(size=300)
+        for index, labels in enumerate((blocks, None)):
+            low, high = estimate(
+                lambda v, data=data: v["level"] - data, level, blocks=labels
+            ).interval("level")
+            held[index] += low < 1 < high
+    assert 0.9 < held[0] / 150 < 0.995
+    assert held[1] / 150 < 0.5
+
+
+def test_a_narrow_range_does_not_identify_the_plateau():
+    inertial = np.geomspace(0.002, 0.03, 20)
+    result = gf.fit_points(inertial, noisy(1, inertial))
+    assert [found.verdict for found in result.parameters.values()] == [
+        "identified",
+        "not identified",
+        "not identified",
+    ]
+    assert str(result).startswith("Not identified: mu_2, I0")
+    assert "Add faster flow" in str(result)
+    assert {"mu-i", "linear"} <= {rival.law for rival in result.rivals if rival.consistent}
+    assert result.curve.observed.sel(I=[0.01, 0.3], method="nearest").values.tolist() == [1, 0]
+
+
+def test_one_inertial_number_identifies_nothing():
+    inertial = np.full(12, 0.1)
+    result = gf.fit_points(inertial, noisy(2, inertial), gf.MuI(I0=0.3))
+    assert [found.verdict for found in result.parameters.values()] == ["not identified"] * 2 + [
+        "fixed"
+    ]
+
+
+def test_wrong_laws_are_ruled_out():
+    verdicts = {rival.law: rival.consistent for rival in gf.fit_points(INERTIAL, noisy(3)).rivals}
+    assert verdicts["mu-i"]
+    assert not verdicts["constant"]
+    assert not verdicts["linear"]
+
+
+def test_a_law_that_misses_the_points_is_not_identified():
+    result = gf.fit_points(INERTIAL, noisy(3), gf.LinearFriction())
+    assert {found.verdict for found in result.parameters.values()} == {"not identified"}
+
+
+def test_own_law_reloads_without_its_code(tmp_path):
+    class Power(gf.Law):
+        mu_s: float = gf.Unknown(0.3)
+        b: float = gf.Unknown(0.5)
+
+        def __call__(self, inertial):
+            return self.mu_s + self.b * inertial**0.5
+
+    result = gf.fit_points(INERTIAL, noisy(4, law=Power(0.3, 0.25)), Power())
+    assert result.values == pytest.approx({"mu_s": 0.3, "b": 0.25}, rel=0.02)
+    gf.save(result, tmp_path)
+    loaded = gf.load(tmp_path)
+    assert loaded.law(INERTIAL) == pytest.approx(Power(**result.values)(INERTIAL), rel=1e-4)
+    assert (loaded.parameters, str(loaded)) == (result.parameters, str(result))
+    assert "<table>" in loaded._repr_html_()
+
+
+def test_particle_simulation_points(run, reference_data, tmp_path):
+    assert (
+        run("fit-points", *(reference_data / "exports" / "dem_mu_i").iterdir(), "--out", "r")[0]
+        == 0
+    )
+    record = json.loads((tmp_path / "r" / "result.json").read_text())
+    assert [entry["value"] for entry in record["parameters"].values()] == pytest.approx(
+        [0.335, 0.94, 0.41], rel=0.01
+    )
+    assert record["correlations"]["mu_2"]["I0"] == pytest.approx(0.99, abs=0.01)
