@@ -28,7 +28,10 @@ _PUBLIC = {
     "physics.mixture": ("Local", "Mixture"),
     "segregation.solving": ("segregate",),
     "segregation.fitting": ("fit_segregation",),
+    "simulation.scenarios": ("Collapse", "Incline", "Silo"),
+    "simulation.simulating": ("simulate",),
     "report.saving": ("load", "save"),
+    "report.simulation": ("save_simulation",),
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_HOME)  # pyright: ignore[reportUnsupportedDunderAll]

@@ -11,6 +11,7 @@ from cyclopts.config import Dict
 from grainflow.cli.data import convert, inspect
 from grainflow.cli.fit import demo, fit, fit_points
 from grainflow.cli.segregate import segregate
+from grainflow.cli.simulate import simulate
 from grainflow.errors import ConvergenceError, GrainflowError
 
 BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
@@ -44,7 +45,7 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-for order, command in enumerate((demo, fit, fit_points, inspect, convert, segregate)):
+for order, command in enumerate((demo, fit, fit_points, inspect, convert, segregate, simulate)):
     app.command(command, sort_key=order)
 
 

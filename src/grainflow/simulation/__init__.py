@@ -1,0 +1,1 @@
+"""The forward problem: the flow that a known law gives."""

@@ -1,0 +1,88 @@
+"""The solver's states as frames, and the frames as observed.nc and truth.nc."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from grainflow.data.layout import FORMAT_VERSION, GRID
+from grainflow.physics.flow import length
+from grainflow.simulation.outlines import front_of, outline_of
+from grainflow.simulation.running import Run
+from grainflow.solvers.flow.mesh import Mesh
+from grainflow.solvers.flow.stepping import State
+
+_FLOWING = 0.1
+"""The shear rate, in units of sqrt(g/H), above which grains count as flowing."""
+
+
+class Frame(NamedTuple):
+    """Values at the cells' centres, in the solver's units."""
+
+    fill: np.ndarray
+    u: np.ndarray
+    v: np.ndarray
+    p: np.ndarray
+    shear_rate: np.ndarray
+
+
+def frame_of(run: Run, state: State) -> np.ndarray:
+    """The fields of a `Frame`, stacked."""
+    used = np.zeros(state.fill.shape, bool)
+    used.ravel()[state.cells] = True
+    motion = Mesh(run.box, used).motion(state.stream).mean(1)
+    # In a cut cell the solver holds the pressure in the middle of the grains, not of the cell.
+    offset = (1 - state.fill[used]) / 2 * np.cos(run.material.slope)
+    pressure = np.maximum(state.pressure - offset, np.minimum(state.pressure, 0))
+    frame = np.zeros((len(Frame._fields), *used.shape), np.float32)
+    frame[:, used] = state.fill[used], *motion[2:], pressure, length(motion[:2])
+    return frame
+
+
+def datasets(
+    run: Run, times: np.ndarray, frames: Sequence[np.ndarray], facts: dict[str, Any]
+) -> tuple[xr.Dataset, xr.Dataset]:
+    """What an experiment would see, and what it would not."""
+    box, cell, fields = run.box, run.cell, Frame(*np.stack(frames, axis=1))
+    if box.periodic:  # one column stands for all, and a square of them can be seen and fitted
+        fields = Frame(*(np.repeat(field, box.rows, axis=1) for field in fields))
+    inside = fields.fill > 0.5
+    coordinates = {"t": times} | {
+        name: (np.arange(count) + 0.5) * cell
+        for name, count in zip("yx", inside.shape[:0:-1], strict=True)
+    }
+
+    def gridded(field: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
+        return GRID, np.ascontiguousarray(field.swapaxes(1, 2))
+
+    def on_grains(field: np.ndarray, unit: float) -> tuple[tuple[str, ...], np.ndarray]:
+        return gridded(np.where(inside, field * np.float32(unit), np.float32(np.nan)))
+
+    outlines = [outline_of(fill) * cell for fill in fields.fill]
+    x, y = np.hstack(outlines)
+    surface = {"t": np.repeat(times, [line.shape[1] for line in outlines]), "x": x, "y": y}
+    walls = {"left": box.left, "right": box.right, "bottom": None if box.outlet else box.bottom}
+    observed = xr.Dataset(
+        {"u": on_grains(fields.u, run.speed), "v": on_grains(fields.v, run.speed)}
+        | {f"surface_{k}": ("surface_point", a) for k, a in (surface | {"p": 0 * x}).items()},
+        coordinates,
+        facts
+        | {f"boundary_{k}": kind for k, kind in walls.items() if kind in ("free-slip", "no-slip")}
+        | {"format_version": FORMAT_VERSION},
+    )
+
+    flowing = inside & (fields.shear_rate * run.material.depth**0.5 > _FLOWING)
+    truth = xr.Dataset(
+        {
+            "p": on_grains(fields.p, facts["density"] * facts["packing"] * run.speed**2),
+            "flowing": gridded(flowing.astype(np.int8)),
+            "fill": gridded(fields.fill),
+            "area": ("t", fields.fill.sum((1, 2), dtype=float) * cell**2),
+        },
+        coordinates,
+        run.material.law.parameters | {"format_version": FORMAT_VERSION},
+    )
+    if box.right == "open":
+        truth["front"] = "t", [front_of(f, run.material.diameter) * cell for f in fields.fill]
+    return observed, truth

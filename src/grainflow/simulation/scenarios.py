@@ -1,0 +1,141 @@
+"""The flows that can be simulated. Each lays itself out on a grid."""
+
+import math
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grainflow.data import units
+from grainflow.errors import InputError
+from grainflow.solvers.flow.box import Box
+
+_FEWEST = 4
+"""Cells across any feature."""
+
+
+class Layout(NamedTuple):
+    box: Box
+    cell: float
+    width: float
+    """Of the grains at the start, which stand against the left wall and on the bed."""
+
+    facts: dict[str, float]
+    """The sizes that the grid holds, for truth.nc."""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Lengths are numbers, or texts such as "10cm". A slope is in degrees, or a text with a unit."""
+
+    def __post_init__(self) -> None:
+        for name in (field.name for field in fields(self)):
+            value, label = getattr(self, name), units.flag(name)
+            if name == "slope":
+                number = units.degrees(f"{value}deg" if isinstance(value, Real) else value, label)
+            else:
+                number = units.positive(value, "m", label)
+            object.__setattr__(self, name, number)
+
+    def layout(self, cells: int | None) -> Layout:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Collapse(Scenario):
+    """A column released beside a smooth wall, on a rough bed. `cells` span its `length`."""
+
+    width: Any
+    height: Any
+    length: Any
+    slope: Any = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.length < 1.1 * self.width:
+            raise InputError(
+                f"A bed {self.length:g} long leaves a column {self.width:g} wide no room to "
+                "spread. Raise --length."
+            )
+
+    def layout(self, cells: int | None) -> Layout:
+        narrowest = min(self.width, self.height)
+        wanted = min(narrowest / 16, (self.width * self.height) ** 0.5 / 20)
+        cells = cells or max(128, _whole(self.length / wanted))
+        _check_resolved("column", narrowest / self.length, cells)
+        cell = self.length / cells
+        rows = max(_whole(1.25 * self.height / cell), _whole(self.height / cell) + 3)
+        facts = {"column_width": self.width, "column_height": self.height}
+        return Layout(Box(cells, rows), cell, self.width, facts)
+
+
+@dataclass(frozen=True)
+class Silo(Scenario):
+    """A rough bin, filled to `height`, that drains through the middle of its flat bottom.
+
+    `cells` span its `width`, and the outlet is rounded to whole cells.
+    """
+
+    width: Any
+    height: Any
+    outlet: Any
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.outlet > 0.9 * self.width:
+            raise InputError(
+                f"An outlet {self.outlet:g} wide leaves a silo {self.width:g} wide no bottom. "
+                "Keep --outlet within 90% of --width."
+            )
+
+    def layout(self, cells: int | None) -> Layout:
+        ledge = (1 - self.outlet / self.width) / 2
+        if not cells:
+            least = max(48, _whole(12 * self.width / min(self.outlet, self.height)))
+            cells = min(range(least, least + 24), key=lambda n: round(abs(_off(n * ledge)), 6))
+        _check_resolved("outlet", self.outlet / self.width, cells)
+        _check_resolved("filling", self.height / self.width, cells)
+        cell, first = self.width / cells, max(1, round(cells * ledge))
+        rows = _whole(self.height / cell) + 4
+        box = Box(cells, rows, "no-slip", "no-slip", outlet=(first, cells - first))
+        return Layout(box, cell, self.width, {"outlet_width": (cells - 2 * first) * cell})
+
+
+@dataclass(frozen=True)
+class Incline(Scenario):
+    """A uniform layer on an endless rough slope, from rest. `cells` span its `height`."""
+
+    height: Any
+    slope: Any
+
+    def layout(self, cells: int | None) -> Layout:
+        cells = cells or 32
+        _check_resolved("layer", 1, cells)
+        cell = self.height / cells
+        box = Box(1, cells + 4, "periodic", "periodic")
+        return Layout(box, cell, cell, {"layer_height": self.height})
+
+
+SCENARIOS = {"collapse": Collapse, "silo": Silo, "incline": Incline}
+
+
+def block(box: Box, width: float, height: float) -> np.ndarray:
+    """Each cell's share of a rectangle in the box's corner, with sides in cells."""
+    across = np.clip(round(width, 9) - np.arange(box.columns), 0, 1)
+    return np.outer(across, np.clip(round(height, 9) - np.arange(box.rows), 0, 1))
+
+
+def _whole(count: float) -> int:
+    return math.ceil(count - 1e-9)
+
+
+def _off(count: float) -> float:
+    return count - round(count)
+
+
+def _check_resolved(feature: str, share: float, cells: int) -> None:
+    if cells < (needed := _whole(_FEWEST / share)):
+        raise InputError(
+            f"The {feature} spans fewer than {_FEWEST} cells. Raise --cells to {needed} or more."
+        )

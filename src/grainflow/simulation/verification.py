@@ -1,0 +1,92 @@
+"""`verify`: does a fitted law predict the flow that it was fitted to?"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+from threadpoolctl import threadpool_limits
+
+from grainflow.data.layout import FORMAT_VERSION
+from grainflow.errors import ConvergenceError, InputError
+from grainflow.physics.laws import Law
+from grainflow.simulation.filmed import Filmed, Placed, placed
+from grainflow.simulation.outlines import front_of, outline_of
+from grainflow.simulation.running import Run, refuse_too_large
+
+_FRAMES = 100
+
+
+def verify(flow: xr.Dataset, law: Law, wall_friction: float | None = None) -> xr.Dataset:
+    """Simulate `law` from the first frame of a prepared flow, and set the two side by side.
+
+    `wall_friction` is the fitted value, where the flow left it to the fit. The result is in the
+    flow's units and axes. Its attribute `stopped` says why it ends early, if it does.
+    """
+    facts = dict(flow.attrs) | ({} if wall_friction is None else {"wall_friction": wall_friction})
+    if facts.get("wall_friction") == "fit":
+        raise InputError("The side walls' friction was left to the fit. Pass its fitted value.")
+    film = Filmed.of(flow)
+    grid = placed(film, facts)
+    run = Run.of(grid.box, grid.cell, grid.depth, law, facts)
+    refuse_too_large(grid.box, film.area / grid.cell**2, _FRAMES * grid.box.columns * grid.box.rows)
+
+    count = len(film.region.t)
+    frames = np.unique(np.linspace(0, count - 1, min(count, _FRAMES)).round().astype(int))
+    times, (x, y) = film.region.t[frames], grid.axes()
+    centres = x[1:] - grid.cell / 2, y[1:] - grid.cell / 2
+    in_view = _in_view(film, grid)
+    observed = [film.share_at(frame, *centres, grid.cell) * in_view for frame in frames]
+    velocity = film.first_velocity(0, x, centres[1]), film.first_velocity(1, centres[0], y)
+    predicted, stopped = [observed[0]], ""
+    try:
+        with threadpool_limits(1):
+            state = run.start(observed[0], velocity)
+            for time in times[1:]:
+                for state in run.steps(state, time - times[0]):  # noqa: B020
+                    pass
+                predicted.append(state.fill)
+    except ConvergenceError:
+        if len(predicted) < 2:
+            raise InputError(f"The first frame of {film.source} cannot be advanced.") from None
+        stopped = (
+            f"The prediction left its domain or failed after t = {times[len(predicted) - 1]:g}."
+        )
+
+    # A front thinner than a grain, or than the data's own step, cannot be seen.
+    thickness = max(facts["grain_diameter"], film.region.steps[1])
+    heading = -1 if film.velocity[0].sum() < 0 and grid.box.left == "open" else 1
+    seen = np.array(observed[: len(predicted)])
+    differing = np.abs(np.array(predicted) * in_view - seen).sum((1, 2))
+    found = {"mismatch": ("t", differing / seen.sum((1, 2)))}
+    for name, fills in (("predicted", predicted), ("observed", list(seen))):
+        fronts = np.array([front_of(fill[::heading], thickness / grid.cell) for fill in fills])
+        outline_x, outline_y = _outlines(fills, grid)
+        found |= {
+            f"{name}_run_out": ("t", (fronts - fronts[0]) * grid.cell),
+            f"{name}_x": (("t", f"{name}_point"), outline_x),
+            f"{name}_y": (("t", f"{name}_point"), film.y_sign * outline_y),
+        }
+    attributes = {name: facts[name] for name in ("y_axis", "unit_system")} | {
+        "front_thickness": thickness,
+        "assumed_walls": ", ".join(grid.assumed),
+        "stopped": stopped,
+        "format_version": FORMAT_VERSION,
+    }
+    return xr.Dataset(found, {"t": times[: len(predicted)]}, attributes)
+
+
+def _in_view(film: Filmed, grid: Placed) -> np.ndarray:
+    """The columns that the picture shows, or that lie between it and a wall."""
+    x, seen = grid.axes()[0][1:] - grid.cell / 2, film.region.x
+    margin = film.region.steps[0] / 2
+    after_left = (x > seen[0] - margin) | (grid.box.left != "open")
+    return (after_left & ((x < seen[-1] + margin) | (grid.box.right != "open")))[:, None]
+
+
+def _outlines(fills: Sequence[np.ndarray], grid: Placed) -> np.ndarray:
+    """(x, y) on (frame, point), padded with NaN."""
+    lines = [outline_of(fill) for fill in fills]
+    padded = np.full((2, len(lines), max(line.shape[1] for line in lines)), np.nan)
+    for frame, line in enumerate(lines):
+        padded[:, frame, : line.shape[1]] = line
+    return padded * grid.cell + np.array(grid.origin)[:, None, None]

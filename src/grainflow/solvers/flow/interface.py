@@ -1,0 +1,68 @@
+"""Moves the grains' share of each cell, with a straight surface in each (Weymouth & Yue 2010)."""
+
+import numpy as np
+
+_TRACE = 1e-6
+"""A smaller share of a cell, full or empty, is rounding."""
+
+
+def moved(fill: np.ndarray, shifts: tuple[np.ndarray, np.ndarray], x_first: bool) -> np.ndarray:
+    """`shifts` are the distances that the faces' velocities cover, at most half a cell."""
+    mostly_full = fill > 0.5
+    for along_x in (x_first, not x_first):
+        if along_x:
+            fill = _swept(fill, shifts[0], mostly_full)
+        else:
+            fill = _swept(fill.T, shifts[1].T, mostly_full.T).T
+    return np.where(fill < _TRACE, 0, np.minimum(fill, 1))
+
+
+def _swept(fill: np.ndarray, shift: np.ndarray, mostly_full: np.ndarray) -> np.ndarray:
+    """One sweep along the first axis. Nothing enters from outside."""
+    forward, backward = np.maximum(shift[1:], 0), np.maximum(-shift[:-1], 0)
+    ahead, behind = fill * forward, fill * backward
+    cut = np.nonzero((fill > _TRACE) & (fill < 1 - _TRACE))
+    normal = _normals(fill, *cut)
+    along, across = np.abs(normal)
+    level = _level(along, across, fill[cut])
+    # Mirrored so that the grains lie at the low end, a strip is at that end or at the other.
+    widths = np.array([forward[cut], backward[cut]])
+    at_high_end = np.array([normal[0] > 0, normal[0] <= 0])
+    strip_level = level - at_high_end * along * (1 - widths)
+    ahead[cut], behind[cut] = widths * _share(along * widths, across, strip_level)
+
+    swept = fill - ahead - behind + mostly_full * (shift[1:] - shift[:-1])
+    swept[1:] += ahead[:-1]
+    swept[:-1] += behind[1:]
+    return swept
+
+
+def _normals(fill: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+    """Outward normals, from the heights of three columns where the surface crosses them all."""
+    reach = np.array([[-1], [0], [1]])
+    columns = np.minimum(np.maximum(i + reach, 0), fill.shape[0] - 1)
+    rows = np.minimum(np.maximum(j + reach, 0), fill.shape[1] - 1)
+    block = fill[columns[:, None], rows]
+    drops = np.array([block[0] - block[2], block[:, 0] - block[:, 2]])
+    heights = drops.sum(1)
+    youngs = heights + drops[:, 1]
+    facing = np.abs(youngs) >= np.abs(youngs[::-1])
+    crossed = (facing & (np.abs(heights) > 2.5)).any(0)
+    normal = np.where(crossed, np.where(facing, 2 * np.sign(youngs), heights), youngs) + 1e-9
+    return normal / np.abs(normal).sum(0)
+
+
+def _level(a: np.ndarray, b: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """c such that a x + b y < c in this share of the unit square, where a + b = 1."""
+    small, large, lesser = np.minimum(a, b), np.maximum(a, b), np.minimum(share, 1 - share)
+    in_corner = 2 * large * lesser < small
+    level = np.where(in_corner, np.sqrt(2 * a * b * lesser), large * lesser + small / 2)
+    return np.where(share > 0.5, 1 - level, level)
+
+
+def _share(a: np.ndarray, b: np.ndarray, level: np.ndarray) -> np.ndarray:
+    """The share of the unit square in which a x + b y < level."""
+    small, large = np.minimum(a, b) + 1e-30, np.maximum(a, b) + 1e-30
+    lesser = np.maximum(np.minimum(level, a + b - level), 0)
+    share = np.where(lesser < small, lesser**2 / (2 * small), lesser - small / 2) / large
+    return np.where(2 * level > a + b, 1 - share, share)

@@ -1,0 +1,125 @@
+"""Advances a flow in time: the surface explicitly, and the momentum by BDF2 along paths."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from grainflow.errors import ConvergenceError
+from grainflow.solvers.flow.advection import carried
+from grainflow.solvers.flow.box import Box, face_velocities, faces_of, widened
+from grainflow.solvers.flow.interface import moved
+from grainflow.solvers.flow.mesh import Mesh
+from grainflow.solvers.flow.momentum import Balance, Material, balanced
+
+_COURANT = 0.5
+_SLOWEST = 0.4
+"""Steps are sized for at least this speed, in units of sqrt(g H), since waves outrun slow grains."""
+
+_ITERATIONS, _FIRST_ITERATIONS = 20, 40
+_FAILED = 30
+"""Tolerances. A step that ends closer than this is accepted, and the next one corrects it."""
+
+
+class State(NamedTuple):
+    """All that the next step needs. `pressure`, `bearing` and `direction` are held on `cells`."""
+
+    time: float
+    count: int
+    step: float
+    fill: np.ndarray
+    stream: np.ndarray
+    trend: np.ndarray
+    """The rate of change of `stream`."""
+
+    u_rate: np.ndarray
+    v_rate: np.ndarray
+    """Acceleration along the grains' paths, over the last step."""
+
+    cells: np.ndarray
+    pressure: np.ndarray
+    bearing: np.ndarray
+    direction: np.ndarray
+
+
+def started(box: Box, material: Material, fill: np.ndarray, u: np.ndarray, v: np.ndarray) -> State:
+    """The first state, from velocities on the faces that need not be free of divergence."""
+    mesh = Mesh(box, widened(widened(fill > 0)))
+    step, count = 0.02 / material.depth**0.5, len(mesh.cells)
+    share, coasting = fill[mesh.i, mesh.j], mesh.in_quarters(u, v)
+    rest = np.zeros(box.nodes)
+    balance = Balance(rest, np.zeros(count), np.zeros((4, count)), np.zeros((4, 4, count)))
+    # The first solve has no pressure and so no friction: it only removes the divergence.
+    balance = balanced(mesh, material, share, coasting, 1e-3 * step, balance, 1)[0]
+    stream, coasting = balance.stream, mesh.motion(balance.stream)[2:]
+    balance = balance._replace(bearing=np.zeros((4, count)))
+    for _ in range(_FIRST_ITERATIONS):
+        balance = balanced(mesh, material, share, coasting, step, balance, 1)[0]
+    trend = (balance.stream - stream) / step
+    return State(0.0, 0, 5 * step, fill, stream, trend, 0 * u, 0 * v, mesh.cells, *balance[1:])
+
+
+def advanced(box: Box, material: Material, state: State, until: float) -> State:
+    """The state one step later. Steps are even, so that one of them ends at `until`."""
+    steps = math.ceil((until - state.time) / _longest_step(box, material, state) - 1e-9)
+    step = (until - state.time) / steps
+    ratio = step / state.step if state.count else 0.0
+    memory = ratio / (1 + 2 * ratio)
+
+    fill, u_rate, v_rate = state.fill.copy(), 0 * state.u_rate, 0 * state.v_rate
+    cells, upright, level, nodes = _window(state.fill)
+    u, v = face_velocities(state.stream[nodes])
+    u, v = np.array([u, state.u_rate[upright]]), np.array([v, state.v_rate[level]])
+    if not box.periodic:
+        shifts = face_velocities(step * (state.stream[nodes] + step / 2 * state.trend[nodes]))
+        known = faces_of(widened(fill[cells] > 0))
+        fill[cells] = moved(fill[cells], shifts, x_first=state.count % 2 == 0)
+        u = carried(u, known[0], *shifts)
+        v = carried(v.swapaxes(1, 2), known[1].T, shifts[1].T, shifts[0].T).swapaxes(1, 2)
+
+    mesh = Mesh(box, widened(widened(fill[cells] > 0)))
+    coasting = mesh.in_quarters(u[0] + memory * step * u[1], v[0] + memory * step * v[1])
+    earlier = np.minimum(np.searchsorted(state.cells, mesh.cells), len(state.cells) - 1)
+    guess = Balance(
+        state.stream + step * state.trend,
+        *(held[..., earlier] for held in (state.pressure, state.bearing, state.direction)),
+    )
+    share = fill[mesh.i, mesh.j]
+    (stream, *held), unsettled = balanced(
+        mesh, material, share, coasting, (1 - memory) * step, guess, _ITERATIONS
+    )
+    if not unsettled < _FAILED:
+        raise ConvergenceError("the momentum balance did not settle")
+
+    new_u, new_v = face_velocities(stream[nodes])
+    u_rate[upright], v_rate[level] = (new_u - u[0]) / step, (new_v - v[0]) / step
+    trend = np.zeros_like(stream)
+    trend.ravel()[mesh.nodes] = (stream - state.stream).ravel()[mesh.nodes] / step
+    time = until if steps == 1 else state.time + step
+    return State(
+        time, state.count + 1, step, fill, stream, trend, u_rate, v_rate, mesh.cells, *held
+    )
+
+
+def _window(fill: np.ndarray) -> tuple[tuple[slice, slice], ...]:
+    """The corner of the box that one step can touch: its cells, both kinds of face, and nodes."""
+    columns, rows = (
+        min(np.flatnonzero(fill.any(other))[-1] + 4, size)
+        for other, size in zip((1, 0), fill.shape, strict=True)
+    )
+    margins = (0, 0), (1, 0), (0, 1), (3, 3)
+    return tuple((slice(columns + right), slice(rows + above)) for right, above in margins)
+
+
+def _longest_step(box: Box, material: Material, state: State) -> float:
+    wave_speed = material.depth**0.5
+    if box.periodic:
+        return min(wave_speed / 4, 1.5 * state.step)
+    cells, *_, nodes = _window(state.fill)
+    velocities = face_velocities(state.stream[nodes] + state.step / 2 * state.trend[nodes])
+    touching = faces_of(state.fill[cells] > 1e-3)
+    fastest = max(
+        np.abs(velocity[faces]).max(initial=0)
+        for velocity, faces in zip(velocities, touching, strict=True)
+    )
+    return min(_COURANT / max(fastest, _SLOWEST * wave_speed), 1.5 * state.step)
