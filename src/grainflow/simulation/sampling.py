@@ -25,6 +25,8 @@ class Frame(NamedTuple):
     v: np.ndarray
     p: np.ndarray
     shear_rate: np.ndarray
+    load: np.ndarray
+    """The normal stress on the cell's floor."""
 
 
 def frame_of(run: Run, state: State) -> np.ndarray:
@@ -36,7 +38,7 @@ def frame_of(run: Run, state: State) -> np.ndarray:
     offset = (1 - state.fill[used]) / 2 * np.cos(run.material.slope)
     pressure = np.maximum(state.pressure - offset, np.minimum(state.pressure, 0))
     frame = np.zeros((len(Frame._fields), *used.shape), np.float32)
-    frame[:, used] = state.fill[used], *motion[2:], pressure, length(motion[:2])
+    frame[:, used] = state.fill[used], *motion[2:], pressure, length(motion[:2]), state.load
     return frame
 
 
@@ -72,10 +74,12 @@ def datasets(
         | {"format_version": FORMAT_VERSION},
     )
 
+    stress = facts["density"] * facts["packing"] * run.speed**2
     flowing = inside & (fields.shear_rate * run.material.depth**0.5 > _FLOWING)
     truth = xr.Dataset(
         {
-            "p": on_grains(fields.p, facts["density"] * facts["packing"] * run.speed**2),
+            "p": on_grains(fields.p, stress),
+            "bed_pressure": (("t", "x"), fields.load[:, :, 0] * stress),
             "flowing": gridded(flowing.astype(np.int8)),
             "fill": gridded(fields.fill),
             "area": ("t", fields.fill.sum((1, 2), dtype=float) * cell**2),

@@ -27,7 +27,7 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True)
 class Scenario:
-    """Lengths are numbers, or texts such as "10cm". A slope is in degrees, or a text with a unit."""
+    """Sizes are numbers, with a slope in degrees, or texts such as "10cm" and "0.4rad"."""
 
     def __post_init__(self) -> None:
         for name in (field.name for field in fields(self)):

@@ -34,15 +34,15 @@ class Simulation:
     def __str__(self) -> str:
         truth, sizes = self.truth, self.truth.sizes
         lines = [
-            f"{self.observed.attrs['title']}: {sizes['t']} frames to t = {truth['t'].values[-1]:g}, "
-            f"on {sizes['x']} × {sizes['y']} cells."
+            f"{self.observed.attrs['title']}: {sizes['t']} frames "
+            f"to t = {truth['t'].values[-1]:g}, on {sizes['x']} × {sizes['y']} cells."
         ]
         if "front" in truth:
             lines.append(f"The front, one grain thick, is at x = {truth['front'].values[-1]:.4g}.")
         if "outlet_width" in truth.attrs and sizes["t"] > 1:
             rate = -np.median(np.diff(truth["area"]) / np.diff(truth["t"]))
             width = truth.attrs["outlet_width"]
-            lines.append(f"An outlet {width:.4g} wide passes a median area of {rate:.4g} per time.")
+            lines.append(f"The outlet is {width:.4g} wide. Median flow rate, as area: {rate:.4g}.")
         if "layer_height" in truth.attrs:
             lines.append(f"The surface moves at {float(self.observed['u'][-1].max()):.4g}.")
         return "\n".join(lines)

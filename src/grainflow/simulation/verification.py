@@ -1,5 +1,6 @@
 """`verify`: does a fitted law predict the flow that it was fitted to?"""
 
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -42,8 +43,7 @@ def verify(flow: xr.Dataset, law: Law, wall_friction: float | None = None) -> xr
         with threadpool_limits(1):
             state = run.start(observed[0], velocity)
             for time in times[1:]:
-                for state in run.steps(state, time - times[0]):  # noqa: B020
-                    pass
+                state = deque(run.steps(state, time - times[0]), maxlen=1).pop()
                 predicted.append(state.fill)
     except ConvergenceError:
         if len(predicted) < 2:

@@ -31,6 +31,11 @@ class Box:
         return self.columns + 3, self.rows + 3
 
     @cached_property
+    def vents(self) -> np.ndarray:
+        """The columns that stand over the outlet."""
+        return np.isin(np.arange(self.columns), np.arange(*self.outlet or (0, 0)))
+
+    @cached_property
     def on_wall(self) -> np.ndarray:
         wall = np.zeros(self.nodes, bool)
         wall[:, :2] = True

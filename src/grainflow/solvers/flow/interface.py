@@ -1,6 +1,7 @@
 """Moves the grains' share of each cell, with a straight surface in each (Weymouth & Yue 2010)."""
 
 import numpy as np
+from scipy import ndimage
 
 _TRACE = 1e-6
 """A smaller share of a cell, full or empty, is rounding."""
@@ -15,6 +16,22 @@ def moved(fill: np.ndarray, shifts: tuple[np.ndarray, np.ndarray], x_first: bool
         else:
             fill = _swept(fill.T, shifts[1].T, mostly_full.T).T
     return np.where(fill < _TRACE, 0, np.minimum(fill, 1))
+
+
+def without_pockets(fill: np.ndarray, vents: np.ndarray) -> np.ndarray:
+    """Fill each enclosed void from the top of its column. `vents` marks open cells of the bed.
+
+    A front that rolls over traps a void, which a flow with no divergence could never close.
+    """
+    voids = ndimage.label(fill < 0.9)[0]  # pyright: ignore[reportIndexIssue]
+    enclosed = np.ones(voids.max() + 1, bool)
+    enclosed[np.concatenate([[0], voids[:, -1], voids[vents, 0]])] = False
+    if not enclosed.any():
+        return fill
+    missing = (1 - fill) * enclosed[voids]
+    fill = fill + missing
+    above = fill.sum(1, keepdims=True) - fill.cumsum(1)
+    return fill - np.clip(missing.sum(1, keepdims=True) - above, 0, fill)
 
 
 def _swept(fill: np.ndarray, shift: np.ndarray, mostly_full: np.ndarray) -> np.ndarray:

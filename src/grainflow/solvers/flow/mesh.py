@@ -101,6 +101,12 @@ class Mesh:
         below, above = v[self.i, self.j], v[self.i, self.j + 1]
         return np.array([[left, right, left, right], [below, below, above, above]])
 
+    def corner_mean(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The mean over the quarters that share each quarter's corner, weighted by cell."""
+        corners = self.corners.ravel()
+        total = np.bincount(corners, (values * weights).ravel())
+        return (total / (np.bincount(corners, np.tile(weights, 4)) + 1e-12))[self.corners]
+
     def correction(self, tangent: np.ndarray, forces: np.ndarray) -> np.ndarray:
         """The change in the stream function that leaves `forces` balanced by a pressure."""
         scaled = tangent.copy()
@@ -136,19 +142,22 @@ class Mesh:
         on_nodes = _FORMS.T @ scaled.reshape(16, -1)
         return np.bincount(self._unknowns, on_nodes.ravel(), self._size + 1)[1:]
 
-    def pressure(self, forces: np.ndarray) -> np.ndarray:
-        """The pressure that balances `forces`, summed down each column from the open top."""
+    def pressure(self, forces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The pressure that balances `forces`, and the load on each cell's floor.
+
+        They are summed down each column from the open top, so grains at rest balance exactly.
+        """
         stretching, shear, _, lifting = forces
         at_corners = np.bincount(
             self.corners.ravel(), (shear * self.grip).ravel(), self.box.on_wall.size
         )
-        lower_left, lower_right, upper_left, upper_right = self.corners
+        upper_left, upper_right = self.corners[2:]
         upper = lifting[2] + lifting[3] + at_corners[upper_left] - at_corners[upper_right]
         lower = lifting[0] + lifting[1]
         load = np.zeros((self.i[-1] + 1, self.j.max() + 1))
         load[self.i, self.j] = upper + lower
-        load = load[:, ::-1].cumsum(1)[:, ::-1]
-        return (load[self.i, self.j] - lower - stretching.sum(0)) / 4
+        load = load[:, ::-1].cumsum(1)[:, ::-1][self.i, self.j]
+        return (load - lower - stretching.sum(0)) / 4, load / 4
 
 
 def applied(tangent: np.ndarray, motion: np.ndarray) -> np.ndarray:

@@ -44,6 +44,9 @@ class Balance(NamedTuple):
     pressure: np.ndarray
     """In each cell."""
 
+    load: np.ndarray
+    """The normal stress on each cell's floor."""
+
     bearing: np.ndarray
     """The pressure that friction feels, in each quarter."""
 
@@ -91,9 +94,9 @@ def balanced(
 ) -> tuple[Balance, float]:
     """Solve (u - coasting)/step = force per unit mass. `fill` is each cell's share of grains.
 
-    Friction takes the pressure of the iteration before. Also returns the last change, in tolerances.
+    Friction takes the previous iteration's pressure. Also returns the last change, in tolerances.
     """
-    stream, pressure, bearing, direction = guess
+    stream, pressure, load, bearing, direction = guess
     stream, direction = stream.copy(), direction.copy()
     speed = material.depth**0.5
     gravity = np.array([np.sin(material.slope), -np.cos(material.slope)])[:, None, None]
@@ -120,12 +123,12 @@ def balanced(
         direction[:2] = inner.direction(change[:2])
         if walls:
             direction[2:] = walls.direction(change[2:])
-        pressure = mesh.pressure(forces)
-        bearing = _bearing(pressure, forces[3], fill)
+        pressure, load = mesh.pressure(forces)
+        bearing = _bearing(mesh, pressure, forces[3], fill)
         mean_square = (fill * change[2:] ** 2).sum() / (4 * fill.sum())
         if (unsettled := mean_square**0.5 / (_TOLERANCE * speed)) < 1:
             break
-    return Balance(stream, pressure, bearing, direction), unsettled
+    return Balance(stream, pressure, load, bearing, direction), unsettled
 
 
 def _stress(
@@ -147,7 +150,12 @@ def _stress(
     return (mu * pressure + viscosity * rate) * along, tangent
 
 
-def _bearing(pressure: np.ndarray, lifting: np.ndarray, fill: np.ndarray) -> np.ndarray:
-    """The pressure at the level of each quarter's corner. Grains bear no tension."""
+def _bearing(mesh: Mesh, pressure: np.ndarray, lifting: np.ndarray, fill: np.ndarray) -> np.ndarray:
+    """The pressure at each quarter's corner. Grains bear no tension.
+
+    The mean about the corner damps waves of two cells, which grow where the law is ill-posed.
+    """
     half_cell = lifting * np.array([[0.5], [0.5], [-0.5], [-0.5]])
-    return np.maximum(pressure + half_cell, 0) * (fill > 0)
+    bearing = pressure + half_cell
+    bearing += fill * (mesh.corner_mean(bearing, fill) - bearing)
+    return np.maximum(bearing, 0) * (fill > 0)

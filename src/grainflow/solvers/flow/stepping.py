@@ -8,13 +8,13 @@ import numpy as np
 from grainflow.errors import ConvergenceError
 from grainflow.solvers.flow.advection import carried
 from grainflow.solvers.flow.box import Box, face_velocities, faces_of, widened
-from grainflow.solvers.flow.interface import moved
+from grainflow.solvers.flow.interface import moved, without_pockets
 from grainflow.solvers.flow.mesh import Mesh
 from grainflow.solvers.flow.momentum import Balance, Material, balanced
 
 _COURANT = 0.5
 _SLOWEST = 0.4
-"""Steps are sized for at least this speed, in units of sqrt(g H), since waves outrun slow grains."""
+"""Steps allow for at least this speed, in units of sqrt(g H), since waves outrun slow grains."""
 
 _ITERATIONS, _FIRST_ITERATIONS = 20, 40
 _FAILED = 30
@@ -22,7 +22,7 @@ _FAILED = 30
 
 
 class State(NamedTuple):
-    """All that the next step needs. `pressure`, `bearing` and `direction` are held on `cells`."""
+    """All that the next step needs. The last four are a `Balance`'s, on `cells`."""
 
     time: float
     count: int
@@ -38,6 +38,7 @@ class State(NamedTuple):
 
     cells: np.ndarray
     pressure: np.ndarray
+    load: np.ndarray
     bearing: np.ndarray
     direction: np.ndarray
 
@@ -48,7 +49,7 @@ def started(box: Box, material: Material, fill: np.ndarray, u: np.ndarray, v: np
     step, count = 0.02 / material.depth**0.5, len(mesh.cells)
     share, coasting = fill[mesh.i, mesh.j], mesh.in_quarters(u, v)
     rest = np.zeros(box.nodes)
-    balance = Balance(rest, np.zeros(count), np.zeros((4, count)), np.zeros((4, 4, count)))
+    balance = Balance(rest, *np.zeros((2, count)), np.zeros((4, count)), np.zeros((4, 4, count)))
     # The first solve has no pressure and so no friction: it only removes the divergence.
     balance = balanced(mesh, material, share, coasting, 1e-3 * step, balance, 1)[0]
     stream, coasting = balance.stream, mesh.motion(balance.stream)[2:]
@@ -74,6 +75,7 @@ def advanced(box: Box, material: Material, state: State, until: float) -> State:
         shifts = face_velocities(step * (state.stream[nodes] + step / 2 * state.trend[nodes]))
         known = faces_of(widened(fill[cells] > 0))
         fill[cells] = moved(fill[cells], shifts, x_first=state.count % 2 == 0)
+        fill[cells] = without_pockets(fill[cells], box.vents[cells[0]])
         u = carried(u, known[0], *shifts)
         v = carried(v.swapaxes(1, 2), known[1].T, shifts[1].T, shifts[0].T).swapaxes(1, 2)
 
@@ -82,7 +84,7 @@ def advanced(box: Box, material: Material, state: State, until: float) -> State:
     earlier = np.minimum(np.searchsorted(state.cells, mesh.cells), len(state.cells) - 1)
     guess = Balance(
         state.stream + step * state.trend,
-        *(held[..., earlier] for held in (state.pressure, state.bearing, state.direction)),
+        *(held[..., earlier] for held in state[-4:]),
     )
     share = fill[mesh.i, mesh.j]
     (stream, *held), unsettled = balanced(
