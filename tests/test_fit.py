@@ -60,12 +60,15 @@ def test_fields_cover_the_grains_and_reload(saved, collapse, demo_folder):
 
 
 def test_a_resting_base_carries_the_grains_above_it(saved, collapse):
-    """In the last frame the grains hardly accelerate, and the wall is frictionless."""
+    """The wall is frictionless, so the base alone bears the weight and stops the fall."""
+    braking = float(collapse.v.mean(("x", "y"))[-10:].differentiate("t").mean())
     on = np.isclose(collapse.surface_t, 5)
     x, level = np.linspace(0, 3, 600), 0.1
     depth = np.interp(x, collapse.surface_x[on], collapse.surface_y[on]) - level
     base = gf.load(saved).evaluate(x[depth > 0], level, 5)
-    assert np.sum(base["p"] + base["tau_xx"]) == pytest.approx(depth[depth > 0].sum(), rel=0.02)
+    assert np.sum(base["p"] + base["tau_xx"]) == pytest.approx(
+        (1 + braking) * depth[depth > 0].sum(), rel=0.02
+    )
 
 
 def test_an_interrupted_fit_resumes_to_the_same_result(saved, collapse, tmp_path):

@@ -37,7 +37,7 @@ def prepared(flow, **more):
 
 def test_everything_open_is_asked_for_at_once(pixels):
     with pytest.raises(gf.InputError) as error:
-        gf.prepare(pixels, wall_gap="2cm")
+        gf.prepare(pixels, wall_gap="2cm", y_axis="")
     for flag in [
         "pixel-scale",
         "pair-interval",

@@ -162,6 +162,14 @@ def test_tables_read_alike_however_they_were_saved(tmp_path_factory, values, sty
     )
 
 
+def test_a_row_of_units_is_read_and_a_spoilt_first_row_reported(tmp_path):
+    (path := tmp_path / "a.csv").write_text("z,c\nmm,-\n1,0.5\n2,0.6\n")
+    assert read_table(path).need("z").to("m", "z") == pytest.approx([0.001, 0.002])
+    path.write_text("z,c\nabout 1,0.5\n2,0.6\n")
+    with pytest.raises(gf.InputError, match="about 1"):
+        read_table(path).need("z")
+
+
 @pytest.mark.parametrize(
     "kind", ["davis_txt", "davis_vc7", "openpiv", "pivlab_txt", "tsi_vec", "lammps_dump"]
 )

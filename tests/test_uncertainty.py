@@ -66,8 +66,10 @@ def test_one_inertial_number_identifies_nothing():
     ]
 
 
-def test_wrong_laws_are_ruled_out():
-    verdicts = {rival.law: rival.consistent for rival in gf.fit_points(INERTIAL, noisy(3)).rivals}
+@pytest.mark.parametrize("inertial", [INERTIAL, INERTIAL[::5]])
+def test_wrong_laws_are_ruled_out(inertial):
+    rivals = gf.fit_points(inertial, noisy(3, inertial)).rivals
+    verdicts = {rival.law: rival.consistent for rival in rivals}
     assert verdicts["mu-i"]
     assert not verdicts["constant"]
     assert not verdicts["linear"]

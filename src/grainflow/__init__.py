@@ -30,7 +30,9 @@ _PUBLIC = {
     "segregation.fitting": ("fit_segregation",),
     "simulation.scenarios": ("Collapse", "Incline", "Silo"),
     "simulation.simulating": ("simulate",),
+    "study.running": ("run_study",),
     "report.saving": ("load", "save"),
+    "simulation.verification": ("verify",),
     "report.simulation": ("save_simulation",),
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names}

@@ -12,6 +12,7 @@ from grainflow.cli.data import convert, inspect
 from grainflow.cli.fit import demo, fit, fit_points
 from grainflow.cli.segregate import segregate
 from grainflow.cli.simulate import simulate
+from grainflow.cli.study import study
 from grainflow.errors import ConvergenceError, GrainflowError
 
 BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
@@ -45,7 +46,9 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-for order, command in enumerate((demo, fit, fit_points, inspect, convert, segregate, simulate)):
+for order, command in enumerate(
+    (demo, fit, fit_points, inspect, convert, segregate, simulate, study)
+):
     app.command(command, sort_key=order)
 
 

@@ -29,6 +29,7 @@ def fit(
     law: str = "mu-i",
     fix: tuple[str, ...] = (),
     truth: Path | None = None,
+    verify: bool = False,
     resume: bool = False,
     options: Annotated[Options, Parameter(name="*")] = _DEFAULTS,
     conditions: Experiment = NOTHING_STATED,
@@ -46,6 +47,8 @@ def fit(
         A parameter that is known, such as I0=0.3.
     truth
         A known answer, to score the finished fit against.
+    verify
+        Simulate the fitted law from the first frame, and compare the outlines in the report.
     resume
         Continue an interrupted run.
     """
@@ -58,7 +61,7 @@ def fit(
     claim(output.out, output.overwrite)
     claim_checkpoints(output.out, resume, output.overwrite)
     settings = vars(options) | conditions.stated()
-    case = {"data": data, "law": law, "fix": fix, "truth": truth} | settings
+    case = {"data": data, "law": law, "fix": fix, "truth": truth, "verify": verify} | settings
 
     def save(result: Any, **beside: Any) -> None:
         gf.save(result, output.out, overwrite=output.overwrite, case=case, **beside)
@@ -73,10 +76,15 @@ def fit(
         raise
     try:
         errors = gf.score(result, truth) if truth else {}
-    except InputError:
-        save(result)  # a wrong reference must not cost the fit
-        raise
-    save(result, truth=truth)
+        verified = (
+            _verified(result, gf.prepare(data[0], **conditions.stated()))
+            if verify and result.sound
+            else None
+        )
+    except InputError as error:
+        save(result)  # a wrong reference, or a flow that cannot be simulated, must not cost the fit
+        raise InputError(f"{error} The fit itself is in {output.out}.") from error
+    save(result, truth=truth, verified=verified)
     print(result)
     _print_errors(errors)
     print(f"Report: {output.out / 'report.html'}")
@@ -143,6 +151,10 @@ def _fit(data: Any, law: Any, **settings: Any) -> Any:
     tune_jax()
     with progress_bar("Fitting") as show:
         return gf.fit(data, law, watch=show, **settings)
+
+
+def _verified(result: Any, flow: Any) -> Any:
+    return gf.verify(flow, result.law, result.values.get("wall_friction"))
 
 
 def _print_errors(errors: dict[str, float]) -> None:

@@ -123,9 +123,13 @@ def _inertia_mismatch(outcome: Outcome) -> float:
     """How far from one the factor on either part of the acceleration has to be."""
     solved = outcome.solved
     (evidence, columns), law = solved.unweighted, solved.problem.unknowns.law
+    local = np.hstack([frame.flow.dt[:2] for frame in solved.frames])
+    whole = np.hstack([frame.flow.acceleration for frame in solved.frames])
+    sizes = {Column.UNSTEADINESS: length(local), Column.CONVECTION: length(whole - local)}
     parts = {
         part.name: (Unknown(0.0, (-20.0, 20.0)), columns[part])
-        for part in (Column.UNSTEADINESS, Column.CONVECTION)
+        for part, size in sizes.items()
+        if size[solved.flowing()].mean() > 0.01  # less is the network's own noise
     }
     found = replace(evidence, extras={**evidence.extras, **parts}).estimate(law, solved.values)
-    return max(max(low, -high, 0.0) for low, high in map(found.interval, parts))
+    return max([0.0, *(max(low, -high) for low, high in map(found.interval, parts))])

@@ -108,7 +108,7 @@ def paper_recipe(problem: Problem, seed: int, epochs: int | None, points: int | 
         inner = np.resize(random.permutation(used), (steps, BATCH))
         outer = np.resize(random.permutation(len(surface_pressure)), (steps, min(per_batch, BATCH)))
         drawn = seen.points[:, inner], seen.velocity[:, inner], surface[:, outer]
-        return _Batch(*(array.swapaxes(0, 1) for array in drawn), surface_pressure[outer])
+        return _Batch._make([*(array.swapaxes(0, 1) for array in drawn), surface_pressure[outer]])
 
     def review(model: Model, _: int) -> Review:
         found = unknowns.of(model.free)

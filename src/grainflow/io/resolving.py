@@ -153,6 +153,7 @@ class Resolver:
     def _said(self, name: str) -> Any:
         """The user's word, or else the file's."""
         stated = getattr(self.given, name)
+        stated = None if isinstance(stated, str) and not stated.strip() else stated
         return (
             self.flow.attrs.get("density" if name == "grain_density" else name)
             if stated is None

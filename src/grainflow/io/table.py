@@ -22,6 +22,7 @@ _SPACED_NAMES = (
     re.compile(r'[^\s"]+(?:\s+[(\[][^)\]]*[)\]])*'),  # words, each with any unit after it
     re.compile(r"[^\s\[][^\[]*\[[^\]]*\]"),  # phrases that all end in a unit
 )
+_UNIT = re.compile(r"[(\[]?(|-|1|1/s|[mck]?(m|s|Pa)(/s)?|px(/\w+)?)[)\]]?")
 _HEADER_LINES = 200
 
 
@@ -48,14 +49,17 @@ class Table:
 
     @cached_property
     def names(self) -> list[str]:
-        """The column headings, or nothing."""
-        for line in reversed(self.preamble[-3:]):
-            line = line.lstrip("#% ")
-            splits = [_fields(line, separator) for separator in _SEPARATORS if separator != " "]
-            for names in (*splits, *(pattern.findall(line) for pattern in _SPACED_NAMES)):
-                if len(names) == self.width:
-                    return names
-        return []
+        """The column headings, with the units from any row of them beneath, or nothing."""
+        rows = [names for line in self.preamble[-3:] if (names := self._headings(line))]
+        if len(rows) > 1 and all(map(_UNIT.fullmatch, rows[-1])):
+            return [f"{name} [{unit.strip('[]()')}]" for name, unit in zip(*rows[-2:], strict=True)]
+        return rows[-1] if rows else []
+
+    def _headings(self, line: str) -> list[str]:
+        line = line.lstrip("#% ")
+        splits = [_fields(line, separator) for separator in _SEPARATORS if separator != " "]
+        splits += [pattern.findall(line) for pattern in _SPACED_NAMES]
+        return next((names for names in splits if len(names) == self.width), [])
 
     def at(self, index: int) -> np.ndarray:
         if index >= self.width:
@@ -78,7 +82,9 @@ class Table:
         """The first of the `wanted` columns that exists, whatever its case or unit."""
         labels = [parse_label(name) for name in names or self.names]
         for name in wanted:
-            found = [index for index, label in enumerate(labels) if label[0] == name]
+            found = [
+                index for index, label in enumerate(labels) if label[0] == name.replace("_", "")
+            ]
             if len({labels[index][1] for index in found}) < len(found):
                 raise InputError(f"{self.path} has two columns named {name}. Remove one.")
             if found:
@@ -143,7 +149,9 @@ def read_table(path: Path) -> Table:
     width = max(
         filled[-1] + 1, len(_fields(lines[start], separator)), named * (named <= len(empty.T))
     )
-    preamble = [line.strip() for line in lines[:start] if line.strip(' \t,;|"')]
+    preamble = [
+        line.replace("\xa0", " ").strip() for line in lines[:start] if line.strip(' \t,;|"')
+    ]
     return Table(path, preamble, cells.iloc[~empty.all(1), :width])
 
 
@@ -180,7 +188,12 @@ def _first_row(lines: list[str], path: Path) -> tuple[int, str]:
                 and (numbers[0] or sum(numbers) >= 0.7 * len(cells))
                 and line[0] != "#"
             ):
-                return index, separator
+                # A first row with a spoilt cell is still a row, and must be reported as one.
+                above = _fields(lines[index - 1], separator) if index else []
+                spoilt = sum(not _NUMBER.fullmatch(cell) for cell in above) == 1
+                return index - (
+                    spoilt and len(above) == len(_fields(line, separator)) and above[0][:1] != "#"
+                ), separator
     raise InputError(
         f"{path} is empty, or holds no table of numbers in a known format. "
         "Export it again as UTF-8 text; docs/formats.md lists the formats."

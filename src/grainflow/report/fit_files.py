@@ -9,13 +9,15 @@ from grainflow.inverse.scoring import reference_for, score
 from grainflow.report.display import film_of
 from grainflow.report.page import write_page
 from grainflow.report.rheology import curve_figure, pressure_figure
+from grainflow.report.simulation import verification_figure
 from grainflow.report.style import save_figure
 from grainflow.report.training import training_figure
+from grainflow.store.netcdf import write_netcdf
 
 read = storage.read
 
 
-def write(result: Result, folder: Path, truth: Any = None) -> dict[str, Any]:
+def write(result: Result, folder: Path, truth: Any = None, verified: Any = None) -> dict[str, Any]:
     reference = None if truth is None else reference_for(result, truth)
     true = {} if reference is None else reference.attrs
     record = storage.write(result, folder)
@@ -28,6 +30,11 @@ def write(result: Result, folder: Path, truth: Any = None) -> dict[str, Any]:
     shown = result.converged and result.runs
     if shown:
         save_figure(pressure_figure(result, reference), folder / "pressure")
+    if verified is not None:
+        write_netcdf(verified, folder / "verification.nc")
+        save_figure(verification_figure(verified), folder / "outlines")
     film = film_of(result) if shown else None
-    write_page(folder, "rheology.html", result, film=film, errors=record.get("errors"))
+    write_page(
+        folder, "rheology.html", result, film=film, verified=verified, errors=record.get("errors")
+    )
     return record

@@ -38,8 +38,8 @@ HEAP_DIFFUSION = 0.046
 _COLUMNS = {
     "z": ("m", ("z", "zm", "height")),
     "t": ("s", ("t", "ts", "time")),
-    "c_large": ("", ("clarge", "c", "cl")),
-    "shear_rate": ("1/s", ("shearrate",)),
+    "c_large": ("", ("c_large", "c", "cl")),
+    "shear_rate": ("1/s", ("shear_rate",)),
     "pressure": ("Pa", ("pressure", "p")),
 }
 

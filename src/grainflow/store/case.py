@@ -8,7 +8,7 @@ from grainflow.errors import InputError
 from grainflow.store.records import plain
 
 FORMAT_VERSION = 1
-_PATHS = (
+PATHS = (
     "data",
     "out",
     "truth",
@@ -32,13 +32,13 @@ def read_toml(path: Path) -> dict[str, Any]:
             f"{path} is not TOML in UTF-8: {error}. Put quotes around text and units, as in "
             'grain_diameter = "2mm", and use decimal points.'
         ) from error
-    stored = _with_plain_keys(stored, path)
+    stored = plain_keys(stored, path)
     if stored.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"{path} has a format_version that this grainflow does not know. Upgrade.")
     return stored
 
 
-def _with_plain_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
+def plain_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
     renamed = {key.strip().lower().replace("-", "_"): value for key, value in table.items()}
     if len(renamed) < len(table):
         raise InputError(f"{path} gives one setting twice, in two spellings. Remove one.")
@@ -53,7 +53,7 @@ def read_case(path: Path) -> dict[str, str | list[str]]:
             return [f"{name}={item}" for name, item in value.items()]
         if isinstance(value, list):
             return [typed(key, item) for item in value]
-        return str(path.parent / str(value)) if key in _PATHS else str(value)
+        return str(path.parent / str(value)) if key in PATHS else str(value)
 
     return {key: typed(key, value) for key, value in read_toml(path).items()}
 
@@ -64,7 +64,7 @@ def write_case(path: Path, options: dict[str, Any]) -> None:
     def stored(key: str, value: Any) -> Any:
         if isinstance(value, list | tuple):
             return [stored(key, item) for item in value]
-        return str(Path(value).absolute()) if key in _PATHS else plain(value)
+        return str(Path(value).absolute()) if key in PATHS else plain(value)
 
     stated = {
         key: stored(key, value) for key, value in options.items() if value not in (None, (), [])

@@ -20,6 +20,7 @@ _OURS = (
     "model.nc",
     "model-[0-9]*.nc",
     "concentration.nc",
+    "verification.nc",
     "curve.csv",
     "history.csv",
     "profile.csv",

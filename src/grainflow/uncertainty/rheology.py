@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from grainflow.physics.laws import LAWS, FreeForm, Law, name_of
+from grainflow.physics.laws import LAWS, FreeForm, Law, MuI, name_of
 from grainflow.uncertainty.estimate import Estimate
 from grainflow.uncertainty.evidence import Evidence
 from grainflow.uncertainty.verdicts import Check, Finding
@@ -51,7 +51,9 @@ def curve_of(law: Law, estimate: Estimate, visited: Sequence[float]) -> xr.Datas
 
 def rivals_of(law: Law, evidence: Evidence, bulk: Sequence[float]) -> list[Rival]:
     """Compares laws over the range `bulk` of I. Fixed parameters stay fixed in like laws."""
-    inertial, free = np.linspace(bulk[0], bulk[1], 30), FreeForm()
+    inertial = np.linspace(bulk[0], bulk[1], 30)
+    # A handful of points leaves the free-form curve no band, and mu(I) stands in for it.
+    free = FreeForm() if len(evidence.offset) >= 2 * len(FreeForm.NODES) else MuI()
     neutral = evidence.estimate(free)
     reference = free.at(neutral.values)(inertial)
     band = neutral.half_width(lambda values: free.at(values)(inertial))

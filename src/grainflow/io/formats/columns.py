@@ -24,7 +24,7 @@ def read(path: Path) -> list[Frame]:
     measured = np.ones(len(table.cells), bool)
     for name, wanted in (("mask", False), ("flags", False), ("valid", True), ("isvalid", True)):
         if mark := table.find(name):
-            measured &= (mark.values != 0) == wanted
+            measured &= abs(mark.values) > 0 if wanted else mark.values == 0
     clock = table.find(*TIME_NAMES)
     facts = {"time_unit": clock.unit if clock else "frame"}
     if (clock := clock or table.find("frame")) is None:

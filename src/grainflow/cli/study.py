@@ -1,0 +1,42 @@
+"""The command that runs many jobs."""
+
+from pathlib import Path
+
+import grainflow as gf
+from grainflow.cli.shared import progress_bar, tune_jax
+
+
+def study(
+    file: Path,
+    *,
+    out: Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Run a grid of simulations, fits and segregation jobs, and tabulate them.
+
+    Parameters
+    ----------
+    file
+        The study, in TOML.
+    out
+        Folder for the jobs and the table. By default, the file's name with -results.
+    workers
+        Local processes. By default, one for each core.
+    scheduler
+        Address of a Dask scheduler to use instead, such as tcp://HOST:8786.
+    overwrite
+        Replace a table that has jobs which this study lacks.
+    """
+    out = out or Path(f"{file.stem}-results")
+    tune_jax()
+    with progress_bar("Running") as show:
+        table = gf.run_study(
+            file, out, workers=workers, scheduler=scheduler, overwrite=overwrite, watch=show
+        )
+    failed = table[table["status"] != "done"]
+    print(f"{len(table) - len(failed)} of {len(table)} jobs done.")
+    for why, count in failed["why"].value_counts().items() if len(failed) else ():
+        print(f"{count} failed: {why}")
+    print(f"Table: {out / 'table.csv'}")

@@ -1,0 +1,64 @@
+"""A study's table and its figure."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from grainflow.report.style import SERIES, panels, save_figure
+from grainflow.store.folder import staged
+
+_MOST_AXES = 5
+_PLAIN = {
+    "degree": "degree of segregation [-]",
+    "time": "time to segregate [s]",
+    "front": "front [input units]",
+}
+
+
+def write_study(table: pd.DataFrame, varied: list[str], out: Path) -> None:
+    with staged(out, overwrite=True, outputs=()) as stage:
+        table.map(_as_text).to_csv(stage / "table.csv", index=False)
+        groups = {
+            "error [%]": [name for name in table if str(name).endswith(" error")],
+            "half-width [%]": [name for name in table if str(name).endswith(" half-width")],
+        } | {label: [name] for name, label in _PLAIN.items() if name in table}
+        groups = {label: names for label, names in groups.items() if names}
+        if groups:
+            save_figure(_figure(table, varied[:_MOST_AXES] or ["job"], groups), stage / "study")
+
+
+def _as_text(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
+
+
+def _figure(table: pd.DataFrame, varied: list[str], groups: dict[str, list[Any]]) -> Any:
+    """Each outcome against each option that varies, with one point for each job."""
+    figure, axes = panels(
+        len(groups), len(varied), (2 + 2.6 * len(varied), 2.6 * len(groups)), sharey="row"
+    )
+    for row, (label, names) in zip(axes.reshape(len(groups), -1), groups.items(), strict=True):
+        for axis, option in zip(row, varied, strict=True):
+            given = table[option]
+            if not pd.api.types.is_numeric_dtype(given) or given.isna().to_numpy().any():
+                given = given.fillna("default").map(
+                    lambda value: str(value)[-18:].replace("$", r"\$")
+                )
+            for index, name in enumerate(names):
+                values = table[name].astype(float) * (100 if "%" in label else 1)
+                axis.plot(
+                    given,
+                    values,
+                    "o",
+                    ms=4,
+                    alpha=0.8,
+                    color=SERIES[index % len(SERIES)],
+                    label=name.split()[0],
+                )
+            axis.set_xlabel(option)
+            axis.grid(alpha=0.3)
+        row[0].set_ylabel(label)
+        if len(names) > 1:
+            row[-1].legend(frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
+    return figure

@@ -1,0 +1,122 @@
+"""What a worker does. It keeps each finished job in the study's folder."""
+
+import json
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+import grainflow as gf
+from grainflow.errors import GrainflowError, InputError
+from grainflow.files import atomic
+from grainflow.io.formats import netcdf
+from grainflow.physics.laws import LAWS, law_named
+from grainflow.simulation.scenarios import SCENARIOS
+from grainflow.store.folder import drop_checkpoints
+from grainflow.store.netcdf import write_netcdf
+from grainflow.store.records import plain
+from grainflow.study.plan import Job, option_names
+from grainflow.uncertainty.summary import Answer
+
+FORMAT_VERSION = 1
+Row = dict[str, Any]
+
+
+def kept(job: Job, out: Path) -> Row | None:
+    path = out / "jobs" / job.name / "row.json"
+    if not path.exists():
+        return None
+    stored = json.loads(path.read_bytes())
+    if stored["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path} was written by a newer grainflow. Upgrade to continue.")
+    return stored["row"]
+
+
+def run(job: Job, out: Path, simulated: Row | None = None) -> Row:
+    """The job's row. `simulated` is that of the simulation which it depends on."""
+    if row := kept(job, out):
+        return row
+    if simulated and simulated["status"] != "done":
+        return simulated
+    folder, started = out / "jobs" / job.name, time.perf_counter()
+    try:
+        if "segregate" in job.stages:
+            row = _segregate(**job.stages["segregate"])
+        elif "fit" in job.stages:
+            row = _fit(job, folder)
+        else:
+            row = _simulate(folder, **job.stages["simulate"])
+    except Exception as error:  # one bad job must not end the study
+        known = isinstance(error, GrainflowError)
+        return failure(str(error) if known else f"{type(error).__name__}: {error}")
+    row = plain({"status": "done"} | row | {"seconds": round(time.perf_counter() - started, 1)})
+    with atomic(folder / "row.json") as path:
+        path.write_text(
+            json.dumps({"format_version": FORMAT_VERSION, "stages": plain(job.stages), "row": row})
+        )
+    drop_checkpoints(folder)
+    return row
+
+
+def failure(why: str) -> Row:
+    return {"status": "failed", "why": why}
+
+
+def _simulate(folder: Path, scenario: str = "collapse", law: str = "mu-i", **options: Any) -> Row:
+    def taken(kinds: Iterable[Any]) -> dict[str, Any]:
+        names = option_names(*kinds)
+        return {name: options.pop(name) for name in list(options) if name in names}
+
+    if scenario not in SCENARIOS:
+        raise InputError(f"There is no scenario {scenario!r}. Choose from: {', '.join(SCENARIOS)}.")
+    flow = SCENARIOS[scenario](**taken(SCENARIOS.values()))
+    friction = law_named(law).given(taken(LAWS.values()))
+    done = gf.simulate(flow, friction, checkpoints=folder, **options)
+    write_netcdf(done.observed, folder / "observed.nc")
+    write_netcdf(done.truth, folder / "truth.nc")
+    return {"front": float(done.truth["front"][-1])} if "front" in done.truth else {}
+
+
+def _fit(job: Job, folder: Path) -> Row:
+    options = dict(job.stages["fit"])
+    data, truth = options.pop("data", None), options.pop("truth", None)
+    if job.simulation:
+        data = folder.with_name(job.simulation.name)
+        truth = data / "truth.nc"
+    law = law_named(options.pop("law", "mu-i")).given(options.pop("fix", {}))
+    flow = gf.read(data)
+    if "degrade" in job.stages:
+        flow = gf.degraded(flow, **{"seed": options.get("seed", 0)} | job.stages["degrade"])
+    result = gf.fit(flow, law, checkpoints=folder, **options)
+    row = _findings(result)
+    if truth and result.sound:
+        reference: xr.Dataset = netcdf.load(Path(truth)).sel({name: flow[name] for name in "tyx"})
+        row |= {f"{name} error": error for name, error in gf.score(result, reference).items()}
+    return row | {"largest I": result.visited[1]}
+
+
+def _segregate(measured: str | None = None, free: Any = (), **options: Any) -> Row:
+    result = gf.fit_segregation(measured, free, **options) if measured else gf.segregate(**options)
+    return _findings(result) | {
+        "degree": result.degree,
+        "time": result.time,
+        "notes": " ".join(result.notes),
+    }
+
+
+def _findings(answer: Answer) -> Row:
+    row: Row = {} if answer.sound else {"why": " ".join(answer.advice)}
+    for name, found in answer.parameters.items():
+        if found.verdict != "fixed":
+            row[f"{name} verdict"] = found.verdict
+            if answer.sound:
+                row |= {
+                    name: found.value,
+                    f"{name} low": found.interval[0],
+                    f"{name} high": found.interval[1],
+                }
+                row[f"{name} half-width"] = np.ptp(found.interval) / 2 / found.value
+    return row

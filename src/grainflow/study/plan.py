@@ -1,0 +1,121 @@
+"""From a study's file to its jobs."""
+
+import hashlib
+import inspect
+import itertools
+import json
+import math
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from grainflow.data.conditions import Conditions
+from grainflow.errors import InputError
+from grainflow.inverse.options import Options
+from grainflow.io.reading import files_in
+from grainflow.physics.laws import LAWS
+from grainflow.segregation.settings import Settings
+from grainflow.simulation.scenarios import SCENARIOS
+from grainflow.simulation.simulating import simulate
+from grainflow.store.case import PATHS, plain_keys, read_toml
+
+MAX_JOBS = 10_000
+
+
+def option_names(*kinds: Any) -> set[str]:
+    return {field.name.lower() for kind in kinds for field in fields(kind)}
+
+
+_KEYS = {
+    "simulate": option_names(*SCENARIOS.values(), *LAWS.values())
+    | set(inspect.signature(simulate).parameters) - {"checkpoints", "watch"},
+    "degrade": {"noise", "coarsen", "every", "seed"},
+    "fit": option_names(Options, Conditions) | {"data", "truth", "law", "fix"},
+    "segregate": option_names(Settings) | {"measured", "free"},
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    stages: dict[str, dict[str, Any]]
+    """The options of each stage that the job has."""
+
+    name: str
+    """Follows from those options and from the contents of the files that they name."""
+
+    @classmethod
+    def of(cls, stages: dict[str, dict[str, Any]], digests: dict[str, str]) -> "Job":
+        described = {
+            stage: {k: _digest(v, digests) if k in PATHS else v for k, v in options.items()}
+            for stage, options in stages.items()
+        }
+        text = json.dumps(described, sort_keys=True, default=str)
+        return cls(stages, hashlib.sha256(text.encode()).hexdigest()[:12])
+
+    @property
+    def simulation(self) -> "Job | None":
+        """The part that jobs with the same flow share."""
+        options = self.stages.get("simulate")
+        return None if options is None else Job.of({"simulate": options}, {})
+
+
+def _digest(source: str, known: dict[str, str]) -> str:
+    if source not in known:
+        digest = hashlib.sha256()
+        try:
+            for path in sorted(files_in(source)):
+                with path.open("rb") as file:
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
+        except InputError:
+            digest.update(source.encode())  # the job will fail, and say why
+        known[source] = digest.hexdigest()
+    return known[source]
+
+
+def jobs_in(path: Path) -> list[Job]:
+    study = read_toml(path)
+    for stage, table in study.items():
+        if stage not in _KEYS or not isinstance(table, dict):
+            raise InputError(f"{path} has {stage}. A study has the tables {', '.join(_KEYS)}.")
+    grids = {stage: _grid(stage, table, path) for stage, table in study.items()}
+    mixtures = [{"segregate": options} for options in grids.pop("segregate", [])]
+    stages = [stage for stage in _KEYS if stage in grids]
+    if not (stages or mixtures) or ("degrade" in grids and "fit" not in grids):
+        raise InputError(f"{path} has nothing to do. Give it [simulate], [fit] or [segregate].")
+    if any(("data" in options) == ("simulate" in grids) for options in grids.get("fit", [])):
+        raise InputError(f"{path} must give [fit] either data or a [simulate] table.")
+    _refuse_many(math.prod(map(len, grids.values())) + len(mixtures), path)
+    chains = itertools.product(*(grids[stage] for stage in stages)) if stages else []
+    planned, digests = [*(dict(zip(stages, chain, strict=True)) for chain in chains), *mixtures], {}
+    return list({job.name: job for job in (Job.of(one, digests) for one in planned)}.values())
+
+
+def _grid(stage: str, table: dict[str, Any], path: Path) -> list[dict[str, Any]]:
+    """Every list is an axis. Each of `cases` overrides the rest of the table with its own grid."""
+    table, found = plain_keys(table, path), []
+    cases = table.pop("cases", [{}])
+    if not isinstance(cases, list) or not all(isinstance(case, dict) for case in cases):
+        raise InputError(f"{path}: cases in [{stage}] must be a list of tables.")
+    for case in cases:
+        axes = {
+            k: v if isinstance(v, list) else [v]
+            for k, v in (table | plain_keys(case, path)).items()
+        }
+        for key, values in axes.items():
+            if key not in _KEYS[stage] or not values:
+                raise InputError(
+                    f"{path}: {key} in [{stage}] is empty or not an option. "
+                    f"Choose from: {', '.join(sorted(_KEYS[stage]))}."
+                )
+            if key in PATHS:
+                axes[key] = [str(path.parent.absolute() / str(value)) for value in values]
+        _refuse_many(len(found) + math.prod(map(len, axes.values())), path)
+        found += [
+            dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())
+        ]
+    return found
+
+
+def _refuse_many(count: int, path: Path) -> None:
+    if count > MAX_JOBS:
+        raise InputError(f"{path} has {count:,} jobs, and the limit is {MAX_JOBS:,}. Split it.")

@@ -1,0 +1,115 @@
+"""`run_study`: hands the jobs to Dask, and gathers their rows."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from grainflow.errors import InputError, missing_extra
+from grainflow.report.study import write_study
+from grainflow.store.folder import claim
+from grainflow.study import jobs
+from grainflow.study.plan import Job, jobs_in
+
+_ONE_THREAD = {"PJRT_NPROC": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+def run_study(
+    study: str | PathLike[str],
+    out: str | PathLike[str],
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    watch: Callable[[tuple[int, int, dict[str, int]]], None] | None = None,
+) -> pd.DataFrame:
+    """Run the jobs that the folder `out` does not hold yet, and write its table and figures."""
+    planned, out = jobs_in(Path(study)), Path(out).absolute()
+    if workers is not None and (workers < 1 or scheduler):
+        raise InputError("--workers is 1 or more, and is for local processes, not --scheduler.")
+    # A table is replaced unasked only by one that has all of its jobs.
+    claim(
+        out, overwrite or _listed(out) <= {job.name for job in planned}, ("table.csv", "study.p*")
+    )
+    rows = {job.name: row for job in planned if (row := jobs.kept(job, out))}
+    if waiting := [job for job in planned if job.name not in rows]:
+        for name, row in _on_dask(waiting, out, workers, scheduler):
+            rows[name] = row
+            if watch:
+                failed = sum(row["status"] != "done" for row in rows.values())
+                watch((len(rows), len(planned), {"jobs": len(rows), "failed": failed}))
+    options = pd.DataFrame([_options(job) for job in planned])
+    varied = options.loc[:, options.astype(str).nunique(dropna=False) > 1]
+    results = pd.DataFrame([rows[job.name] | {"job": job.name} for job in planned])
+    table = pd.concat([varied, results], axis=1)
+    write_study(table, list(varied), out)
+    return table
+
+
+def _listed(out: Path) -> set[str]:
+    try:
+        return set(pd.read_csv(out / "table.csv", dtype=str)["job"])
+    except (OSError, ValueError, KeyError):
+        return {"something else"}
+
+
+def _options(job: Job) -> dict[str, Any]:
+    def shown(value: Any) -> Any:
+        if isinstance(value, dict):
+            return " ".join(f"{name}={item}" for name, item in value.items()) or "none"
+        return " ".join(map(str, value)) if isinstance(value, list) else value
+
+    return {
+        f"{stage}.{key}": shown(value)
+        for stage, options in job.stages.items()
+        for key, value in options.items()
+    }
+
+
+def _on_dask(
+    waiting: list[Job], out: Path, workers: int | None, scheduler: str | None
+) -> Iterator[tuple[str, jobs.Row]]:
+    try:
+        from dask.system import CPU_COUNT
+        from distributed import Client, KilledWorker, LocalCluster, as_completed
+    except ImportError as error:
+        raise missing_extra("A study", "study") from error
+    with ExitStack() as stack:
+        place: Any = scheduler or stack.enter_context(
+            LocalCluster(
+                n_workers=min(workers or CPU_COUNT, len(waiting)),
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                memory_limit=0,
+                silence_logs=logging.CRITICAL,
+                env=_ONE_THREAD,
+            )
+        )
+        try:
+            client = stack.enter_context(Client(place, timeout=10))
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"No Dask scheduler answers at {scheduler}. Check the address."
+            ) from error
+
+        def submit(job: Job) -> Any:
+            first = job.simulation if "fit" in job.stages else None
+            key = f"grainflow-{job.name}-{client.id}"
+            return client.submit(jobs.run, job, out, first and submit(first), key=key)
+
+        names = {submit(job): job.name for job in waiting}
+        for future in as_completed(names):
+            future: Any
+            try:
+                row = future.result()
+            except KilledWorker:
+                row = jobs.failure("Its workers kept dying, perhaps for lack of memory.")
+            if row["status"] == "done" and not (out / "jobs").exists():
+                raise InputError(f"The workers do not share {out}. Choose a folder that they see.")
+            yield names[future], row

@@ -1,0 +1,113 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import grainflow as gf
+from grainflow.study.plan import jobs_in
+
+distributed = pytest.importorskip("distributed", reason="needs the study extra")
+
+MIXTURES = """
+[segregate]
+d_large = ["4mm", "1mm"]
+d_small = "2mm"
+height = 0.1
+shear_rate = 100
+mean_large = 0.5
+model = ["linear", "=cmd()"]
+"""
+COLLAPSE = """
+[simulate]
+mu_s = 0.3
+mu_2 = 0.54
+I0 = 0.3
+grain_diameter = 0.03333
+width = 1
+height = 1
+length = 3.5
+gravity = 1
+until = 2
+interval = 0.05
+cells = 70
+
+[degrade]
+noise = 0.02
+
+[fit]
+fix = [{ I0 = 0.3 }, { mu_3 = 1 }]
+"""
+
+
+def test_cases_and_lists_make_the_grid(tmp_path):
+    (path := tmp_path / "s.toml").write_text(
+        MIXTURES + "cases = [{height = [1, 2]}, {Model = 'force'}]"
+    )
+    assert len(jobs_in(path)) == 2 * 2 * 2 + 2
+    path.write_text(MIXTURES + "hieght = 3")
+    with pytest.raises(gf.InputError, match="hieght"):
+        jobs_in(path)
+
+
+def test_failures_are_rows_and_finished_jobs_are_kept(run):
+    Path("s.toml").write_text(MIXTURES)
+    status, output, _ = run("study", "s.toml", "--out", "r", "--workers", 1)
+    assert (status, output.splitlines()[0]) == (0, "1 of 4 jobs done.")
+    table = pd.read_csv("r/table.csv")
+    assert table.status.tolist() == ["done", "failed", "failed", "failed"]
+    assert table.degree[0] == pytest.approx(1 - 4 * 0.0104873, abs=1e-4)  # the logistic front's
+    assert "Swap" in table.why[2]
+    assert table["segregate.model"][1] == "'=cmd()"
+    assert Path("r/study.png").exists()
+
+    (row,) = Path("r/jobs").glob("*/row.json")
+    written = row.stat().st_mtime_ns
+    Path("s.toml").write_text(MIXTURES.replace(', "1mm"', "").replace(', "=cmd()"', ""))
+    assert run("study", "s.toml", "--out", "r")[0] == 2
+    assert run("study", "s.toml", "--out", "r", "--overwrite")[0] == 0
+    assert row.stat().st_mtime_ns == written
+
+
+def test_a_killed_worker_loses_nothing(tmp_path):
+    """A scheduler on loopback with two worker processes. The one that fits is killed midway."""
+    (tmp_path / "s.toml").write_text(COLLAPSE)
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=0, **local) as cluster,
+        distributed.Client(cluster) as client,
+        ThreadPoolExecutor() as pool,
+    ):
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+        command += ["--nthreads=1", "--no-nanny", "--no-dashboard", "--host=127.0.0.1"]
+        workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
+        try:
+            study = pool.submit(
+                gf.run_study,
+                tmp_path / "s.toml",
+                tmp_path / "r",
+                scheduler=cluster.scheduler_address,
+            )
+            fit = tmp_path / "r" / "jobs" / jobs_in(tmp_path / "s.toml")[0].name
+            deadline = time.monotonic() + 200
+            while not (
+                list(fit.glob("checkpoint-*")) or study.done() or time.monotonic() > deadline
+            ):
+                time.sleep(0.1)
+            busy = next(
+                address for address, tasks in client.processing().items() if fit.name in str(tasks)
+            )
+            os.kill(client.run(os.getpid, workers=[busy])[busy], signal.SIGKILL)
+            table = study.result(timeout=200)
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+    assert table.status.tolist() == ["done", "failed"]
+    assert "mu_3" in table.why[1]
+    assert abs(table["mu_s error"][0]) < 0.03
