@@ -36,6 +36,8 @@ class _Settings:
     """Time between frames."""
     cells: int | None = None
     """Cells along the bed, across the silo or through the layer. Chosen from the shape."""
+    output_cells: int | None = None
+    """The same for the frames that are written, which may be coarser."""
     gravity: str | None = None
     """Give it to work in any consistent units. Without it, all is in SI."""
     grain_density: str | None = None

@@ -43,25 +43,25 @@ def frame_of(run: Run, state: State) -> np.ndarray:
 
 
 def datasets(
-    run: Run, times: np.ndarray, frames: Sequence[np.ndarray], facts: dict[str, Any]
+    run: Run, times: np.ndarray, frames: Sequence[np.ndarray], stride: float, facts: dict[str, Any]
 ) -> tuple[xr.Dataset, xr.Dataset]:
-    """What an experiment would see, and what it would not."""
-    box, cell, fields = run.box, run.cell, Frame(*np.stack(frames, axis=1))
+    """What an experiment would see, and what it would not, at points `stride` cells apart."""
+    box, cell = run.box, run.cell
     if box.periodic:  # one column stands for all, and a square of them can be seen and fitted
-        fields = Frame(*(np.repeat(field, box.rows, axis=1) for field in fields))
+        frames = [np.repeat(frame, box.rows, axis=1) for frame in frames]
+    fine = [Frame(*frame) for frame in frames]
+    along, up = (_interpolation(count, stride) for count in fine[0].fill.shape)
+    fields = Frame(*np.stack([up @ (along @ frame).swapaxes(1, 2) for frame in frames], axis=1))
     inside = fields.fill > 0.5
     coordinates = {"t": times} | {
-        name: (np.arange(count) + 0.5) * cell
-        for name, count in zip("yx", inside.shape[:0:-1], strict=True)
+        name: (np.arange(len(weights)) + 0.5) * stride * cell
+        for name, weights in (("y", up), ("x", along))
     }
 
-    def gridded(field: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
-        return GRID, np.ascontiguousarray(field.swapaxes(1, 2))
-
     def on_grains(field: np.ndarray, unit: float) -> tuple[tuple[str, ...], np.ndarray]:
-        return gridded(np.where(inside, field * np.float32(unit), np.float32(np.nan)))
+        return GRID, np.where(inside, field * np.float32(unit), np.float32(np.nan))
 
-    outlines = [outline_of(fill) * cell for fill in fields.fill]
+    outlines = [outline_of(frame.fill) * cell for frame in fine]
     x, y = np.hstack(outlines)
     surface = {"t": np.repeat(times, [line.shape[1] for line in outlines]), "x": x, "y": y}
     walls = {"left": box.left, "right": box.right, "bottom": None if box.outlet else box.bottom}
@@ -79,14 +79,20 @@ def datasets(
     truth = xr.Dataset(
         {
             "p": on_grains(fields.p, stress),
-            "bed_pressure": (("t", "x"), fields.load[:, :, 0] * stress),
-            "flowing": gridded(flowing.astype(np.int8)),
-            "fill": gridded(fields.fill),
-            "area": ("t", fields.fill.sum((1, 2), dtype=float) * cell**2),
+            "bed_pressure": (("t", "x"), [along @ frame.load[:, 0] * stress for frame in fine]),
+            "flowing": (GRID, flowing.astype(np.int8)),
+            "fill": (GRID, fields.fill),
+            "area": ("t", [frame.fill.sum(dtype=float) * cell**2 for frame in fine]),
         },
         coordinates,
         run.material.law.parameters | {"format_version": FORMAT_VERSION},
     )
     if box.right == "open":
-        truth["front"] = "t", [front_of(f, run.material.diameter) * cell for f in fields.fill]
+        truth["front"] = "t", [front_of(f.fill, run.material.diameter) * cell for f in fine]
     return observed, truth
+
+
+def _interpolation(cells: int, stride: float) -> np.ndarray:
+    """The matrix that takes values at cells' centres to those of cells `stride` times larger."""
+    places = (np.arange(int(cells / stride + 1e-9)) + 0.5) * stride - 0.5
+    return np.maximum(1 - np.abs(places[:, None] - np.arange(cells)), 0).astype(np.float32)

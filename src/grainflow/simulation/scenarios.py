@@ -24,6 +24,10 @@ class Layout(NamedTuple):
     facts: dict[str, float]
     """The sizes that the grid holds, for truth.nc."""
 
+    cells: int
+    output_cells: int
+    """What the frames are written on, unless the user says otherwise."""
+
 
 @dataclass(frozen=True)
 class Scenario:
@@ -61,13 +65,14 @@ class Collapse(Scenario):
 
     def layout(self, cells: int | None) -> Layout:
         narrowest = min(self.width, self.height)
-        wanted = min(narrowest / 16, (self.width * self.height) ** 0.5 / 20)
-        cells = cells or max(128, _whole(self.length / wanted))
+        size = min((self.width * self.height) ** 0.5, 1.6 * narrowest)
+        cells = cells or max(128, _whole(40 * self.length / size))
+        shown = min(cells, max(128, _whole(20 * self.length / size)))
         _check_resolved("column", narrowest / self.length, cells)
         cell = self.length / cells
         rows = max(_whole(1.25 * self.height / cell), _whole(self.height / cell) + 3)
         facts = {"column_width": self.width, "column_height": self.height}
-        return Layout(Box(cells, rows), cell, self.width, facts)
+        return Layout(Box(cells, rows), cell, self.width, facts, cells, shown)
 
 
 @dataclass(frozen=True)
@@ -92,14 +97,15 @@ class Silo(Scenario):
     def layout(self, cells: int | None) -> Layout:
         ledge = (1 - self.outlet / self.width) / 2
         if not cells:
-            least = max(48, _whole(12 * self.width / min(self.outlet, self.height)))
+            least = max(64, _whole(12 * self.width / min(self.outlet, self.height)))
             cells = min(range(least, least + 24), key=lambda n: round(abs(_off(n * ledge)), 6))
         _check_resolved("outlet", self.outlet / self.width, cells)
         _check_resolved("filling", self.height / self.width, cells)
         cell, first = self.width / cells, max(1, round(cells * ledge))
         rows = _whole(self.height / cell) + 4
         box = Box(cells, rows, "no-slip", "no-slip", outlet=(first, cells - first))
-        return Layout(box, cell, self.width, {"outlet_width": (cells - 2 * first) * cell})
+        facts = {"outlet_width": (cells - 2 * first) * cell}
+        return Layout(box, cell, self.width, facts, cells, cells)
 
 
 @dataclass(frozen=True)
@@ -114,7 +120,7 @@ class Incline(Scenario):
         _check_resolved("layer", 1, cells)
         cell = self.height / cells
         box = Box(1, cells + 4, "periodic", "periodic")
-        return Layout(box, cell, cell, {"layer_height": self.height})
+        return Layout(box, cell, cell, {"layer_height": self.height}, cells, cells)
 
 
 SCENARIOS = {"collapse": Collapse, "silo": Silo, "incline": Incline}

@@ -1,5 +1,6 @@
 """`simulate`: the flow that a law gives in a scenario."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
@@ -35,7 +36,7 @@ class Simulation:
         truth, sizes = self.truth, self.truth.sizes
         lines = [
             f"{self.observed.attrs['title']}: {sizes['t']} frames "
-            f"to t = {truth['t'].values[-1]:g}, on {sizes['x']} × {sizes['y']} cells."
+            f"to t = {truth['t'].values[-1]:g}, on {sizes['x']} × {sizes['y']} points."
         ]
         if "front" in truth:
             lines.append(f"The front, one grain thick, is at x = {truth['front'].values[-1]:.4g}.")
@@ -56,6 +57,7 @@ def simulate(
     until: Quantity,
     interval: Quantity,
     cells: int | None = None,
+    output_cells: int | None = None,
     gravity: Quantity | None = None,
     grain_density: Quantity | None = None,
     packing: Quantity = 1.0,
@@ -72,15 +74,19 @@ def simulate(
     """
     if not isinstance(scenario, Collapse | Silo | Incline):
         raise InputError(f"Give gf.Collapse(...), gf.Silo(...) or gf.Incline(...), not {scenario}.")
-    if cells is not None and not (isinstance(cells, Integral) and cells > 0):
-        raise InputError(f"--cells must be a positive whole number, not {cells}.")
+    for flag, count in (("--cells", cells), ("--output-cells", output_cells)):
+        if count is not None and not (isinstance(count, Integral) and count > 0):
+            raise InputError(f"{flag} must be a positive whole number, not {count}.")
     facts = _facts(scenario, grain_diameter, gravity, grain_density, packing)
     facts |= _side_walls(wall_gap, wall_friction, facts["grain_diameter"])
     end, step = units.positive(until, "s", "--until"), units.positive(interval, "s", "--interval")
     if step > end:
         raise InputError(f"--interval {interval} exceeds --until {until}. Lower it to get a frame.")
 
-    box, cell, width, sizes = scenario.layout(cells)
+    box, cell, width, sizes, cells, usual = scenario.layout(cells)
+    stride, coarsest = cells / (output_cells or usual), max(1, min(cells, box.rows) / 4)
+    if not 1 <= stride <= coarsest:
+        raise InputError(f"Keep --output-cells between {math.ceil(cells / coarsest)} and {cells}.")
     run = Run.of(box, cell, scenario.height, law, facts)
     shown = box.rows * (box.rows if box.periodic else box.columns)
     refuse_too_large(box, width / cell * scenario.height / cell, end / step * shown)
@@ -90,8 +96,8 @@ def simulate(
     frames: list[np.ndarray] = []
 
     def so_far() -> Simulation:
-        observed, truth = datasets(run, times[: len(frames)], frames[: len(times)], facts)
-        return Simulation(observed, truth.assign_attrs(sizes, law=name_of(law)))
+        observed, truth = datasets(run, times[: len(frames)], frames[: len(times)], stride, facts)
+        return Simulation(observed, truth.assign_attrs(sizes, solver_cells=cells, law=name_of(law)))
 
     try:
         with threadpool_limits(1):  # threads only slow a band this narrow

@@ -7,7 +7,8 @@ import numpy as np
 
 from grainflow.physics.flow import inertial_number, length, side_wall_force
 from grainflow.physics.laws import Law
-from grainflow.solvers.flow.mesh import Mesh, applied
+from grainflow.solvers.flow.mesh import Mesh
+from grainflow.solvers.flow.system import System, applied
 
 CREEP = 3e-4
 """The shear rate, in units of sqrt(g/H), below which friction fades into a viscosity."""
@@ -103,7 +104,7 @@ def balanced(
     falling, inertia = coasting + step * gravity, fill / step
     unit_drag = side_wall_force(np.array([-1.0, 0.0]), 1.0, material.wall_gap, 0.0)[0]
     wall_drag = material.wall_friction * unit_drag
-    motion, unsettled = mesh.motion(stream), np.inf
+    system, motion, unsettled = System(mesh), mesh.motion(stream), np.inf
     forces, tangent = np.empty_like(motion), np.empty((6, *bearing.shape))
     for _ in range(iterations):
         inner = _Friction(motion[:2], direction[:2], CREEP / speed)
@@ -115,7 +116,7 @@ def balanced(
             forces[2:] += wall_drag * bearing * walls.along
             tangent[3:] += walls.tangent(wall_drag * bearing)
 
-        correction = mesh.correction(tangent, forces)
+        correction = system.correction(tangent, forces)
         change = mesh.motion(correction)
         stream += correction
         motion += change
