@@ -4,7 +4,7 @@
     python benchmarks/simulation.py speed --basilisk BINARY [--finest FOLDER]
 
 `BINARY CELLS` must simulate the (0.30, 0.54) collapse in a box 5 long, and write frame-1.txt to
-frame-5.txt, for t = 1 to 5, with columns x, y, fill, u and v. FOLDER holds those files for 512 cells.
+frame-5.txt, for t = 1 to 5, with columns x, y, fill, u and v. FOLDER holds them for 512 cells.
 """
 
 import argparse
@@ -109,7 +109,8 @@ def extended(field):
 def conservation():
     row = table("Case", "Area lost, %", "Bed force, %", "From p on the grid, %")
     for case in COLLAPSES:
-        ours = like(case)[1]
+        cells = like(case, until=0.05)[1].truth.solver_cells
+        ours = like(case, output_cells=cells)[1]
         truth, cell = ours.truth, float(ours.truth.x[1] - ours.truth.x[0])
         pressure, weight = truth.p.fillna(0), truth.column_width * truth.column_height
         beds = truth.bed_pressure, 1.5 * pressure[:, 0] - 0.5 * pressure[:, 1]

@@ -75,11 +75,15 @@ def datasets(
     )
 
     stress = facts["density"] * facts["packing"] * run.speed**2
+    # Averaged rather than sampled, so that its sum stays the force on the bed.
+    pushes = (np.append(0, frame.load[:, 0].cumsum(dtype=float)) for frame in fine)
+    edges = stride * np.arange(len(along) + 1)
+    bed = np.diff([np.interp(edges, np.arange(len(push)), push) for push in pushes]) / stride
     flowing = inside & (fields.shear_rate * run.material.depth**0.5 > _FLOWING)
     truth = xr.Dataset(
         {
             "p": on_grains(fields.p, stress),
-            "bed_pressure": (("t", "x"), [along @ frame.load[:, 0] * stress for frame in fine]),
+            "bed_pressure": (("t", "x"), stress * bed),
             "flowing": (GRID, flowing.astype(np.int8)),
             "fill": (GRID, fields.fill),
             "area": ("t", [frame.fill.sum(dtype=float) * cell**2 for frame in fine]),

@@ -65,7 +65,7 @@ class Collapse(Scenario):
 
     def layout(self, cells: int | None) -> Layout:
         narrowest = min(self.width, self.height)
-        size = min((self.width * self.height) ** 0.5, 1.6 * narrowest)
+        size = min((self.width * self.height) ** 0.5, 2.5 * narrowest)
         cells = cells or max(128, _whole(40 * self.length / size))
         shown = min(cells, max(128, _whole(20 * self.length / size)))
         _check_resolved("column", narrowest / self.length, cells)

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
+from grainflow.solvers.flow.box import widened
+
 _TRACE = 1e-6
 """A smaller share of a cell, full or empty, is rounding."""
 
@@ -19,19 +21,24 @@ def moved(fill: np.ndarray, shifts: tuple[np.ndarray, np.ndarray], x_first: bool
 
 
 def without_pockets(fill: np.ndarray, vents: np.ndarray) -> np.ndarray:
-    """Fill each enclosed void from the top of its column. `vents` marks open cells of the bed.
+    """Fill each buried void from the top of its column. `vents` marks open cells of the bed.
 
     A front that rolls over traps a void, which a flow with no divergence could never close.
     """
-    voids = ndimage.label(fill < 0.9)[0]  # pyright: ignore[reportIndexIssue]
-    enclosed = np.ones(voids.max() + 1, bool)
-    enclosed[np.concatenate([[0], voids[:, -1], voids[vents, 0]])] = False
-    if not enclosed.any():
+    voids = ndimage.label(fill < 0.05)[0]  # pyright: ignore[reportIndexIssue]
+    vented = np.zeros(voids.max() + 1, bool)
+    vented[voids[:, -1]] = vented[voids[vents, 0]] = True
+    vented[0] = False
+    buried = ~widened(widened(vented[voids])) & (_above(fill) > 1)
+    missing = (1 - fill) * (buried & (fill < 0.9))
+    if not missing.any():
         return fill
-    missing = (1 - fill) * enclosed[voids]
     fill = fill + missing
-    above = fill.sum(1, keepdims=True) - fill.cumsum(1)
-    return fill - np.clip(missing.sum(1, keepdims=True) - above, 0, fill)
+    return fill - np.clip(missing.sum(1, keepdims=True) - _above(fill), 0, fill)
+
+
+def _above(fill: np.ndarray) -> np.ndarray:
+    return fill.sum(1, keepdims=True) - fill.cumsum(1)
 
 
 def _swept(fill: np.ndarray, shift: np.ndarray, mostly_full: np.ndarray) -> np.ndarray:
