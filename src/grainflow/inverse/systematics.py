@@ -10,9 +10,9 @@ from grainflow.inverse.outcome import Outcome
 from grainflow.uncertainty.evidence import Evidence
 
 # One standard deviation each. benchmarks/coverage.py tests them against known answers.
-_LEVEL, _LEVEL_PER_NOISE, _LEVEL_PER_MISFIT = 0.005, 0.12, 0.4
-_RISE, _RISE_PER_NOISE, _RISE_PER_MISFIT, _RISE_PER_CELL = 0.008, 0.2, 1.0, 0.2
-_BEND = 0.0055
+_LEVEL, _LEVEL_PER_NOISE, _LEVEL_PER_MISFIT = 0.006, 0.12, 0.4
+_RISE, _RISE_PER_NOISE, _RISE_PER_MISFIT, _RISE_PER_CELL = 0.016, 0.2, 1.0, 0.2
+_BEND = 0.007
 _SURFACE_PRESSURE = 0.1
 _FEEDBACK = 0.5
 
@@ -35,11 +35,13 @@ def with_systematics(outcome: Outcome, stated: Mapping[str, float]) -> Evidence:
     rise = np.linalg.norm([_RISE, _RISE_PER_NOISE * noise, _RISE_PER_MISFIT * misfit, coarseness])
     # From 0 at I = 0 through 1/2 at the fast end of the flow to 1, as friction laws go.
     along = NODES / (NODES + solved.visited((90,)))
+    shapes = on_curve @ (mu * [1 + 0 * along, along - 0.1, np.cos(3 * np.pi * np.minimum(along, 2 / 3))]).T
+    # Only the bend that is neither a level nor a rise, or those would count twice.
+    bend = shapes[:, 2] - shapes[:, :2] @ np.linalg.lstsq(shapes[:, :2], shapes[:, 2])[0]
     errors = {
-        "level": level * on_curve @ mu,
-        # A grid smooths shear layers, and so misjudges I.
-        "rise": rise * on_curve @ (mu * (along - 0.1)),
-        "bend": _BEND * on_curve @ (mu * np.cos(3 * np.pi * np.minimum(along, 2 / 3))),
+        "level": level * shapes[:, 0],
+        "rise": rise * shapes[:, 1],  # a grid smooths shear layers, and so misjudges I
+        "bend": _BEND * bend,
         "surface": _SURFACE_PRESSURE
         * min(seen.surface_doubt, 0.006)
         * column[Column.SURFACE_PRESSURE],

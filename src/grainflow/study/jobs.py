@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 import grainflow as gf
-from grainflow.errors import GrainflowError, InputError
+from grainflow.errors import ConvergenceError, GrainflowError, InputError
 from grainflow.files import atomic
 from grainflow.io.formats import netcdf
 from grainflow.physics.laws import LAWS, law_named
@@ -90,9 +90,14 @@ def _fit(job: Job, folder: Path) -> Row:
     flow = gf.read(data)
     if "degrade" in job.stages:
         flow = gf.degraded(flow, **{"seed": options.get("seed", 0)} | job.stages["degrade"])
-    result = gf.fit(flow, law, checkpoints=folder, **options)
-    row = _findings(result)
-    if truth and result.sound:
+    try:
+        result = gf.fit(flow, law, checkpoints=folder, **options)
+    except ConvergenceError as error:
+        if (result := error.partial) is None:
+            raise
+    # A fit that gives no answer is still scored, since how far off it ended is worth knowing.
+    row = _findings(result) | ({} if result.converged else {"status": "not converged"})
+    if truth:
         reference: xr.Dataset = netcdf.load(Path(truth)).sel({name: flow[name] for name in "tyx"})
         row |= {f"{name} error": error for name, error in gf.score(result, reference).items()}
     return row | {"largest I": result.visited[1]}
