@@ -81,7 +81,7 @@ def bagnold():
     law, slope, diameter, before = gf.MuI(0.38, 0.64, 0.279), np.radians(26), 0.04, None
     inertial = law.I0 * (np.tan(slope) - law.mu_s) / (law.mu_2 - np.tan(slope))
     for cells in (8, 16, 32, 64, 128):
-        settings = {"gravity": 1, "until": 400, "interval": 400, "cells": cells}
+        settings = {"gravity": 1, "until": 800, "interval": 800, "cells": cells}
         flow = gf.simulate(gf.Incline(1, 26), law, grain_diameter=diameter, **settings).observed
         u = flow.u[-1, :cells, 0]
         exact = 2 / 3 * inertial / diameter * np.cos(slope) ** 0.5 * (1 - (1 - u.y) ** 1.5)

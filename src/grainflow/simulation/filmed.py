@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from scipy.spatial import KDTree
 
-from grainflow.data.layout import positions, source_of, valid
+from grainflow.data.layout import is_gridded, positions, source_of, valid
 from grainflow.data.region import Region, nearest, region_of
 from grainflow.data.surface import outward_normals
 from grainflow.errors import InputError
@@ -26,6 +27,7 @@ class Filmed:
 
     source: str
     y_sign: int
+    gridded: bool
     region: Region
     points: np.ndarray
     velocity: np.ndarray
@@ -52,6 +54,7 @@ class Filmed:
         return cls(
             source,
             sign,
+            is_gridded(flow),
             region,
             points[:, kept],
             velocity[:, kept],
@@ -90,6 +93,12 @@ class Filmed:
         index = KDTree(self.points[:2, first].T).query(targets, 4)[1]
         return np.median(self.velocity[component, first][index], axis=-1)  # drops a spurious one
 
+    def cut_off(self) -> bool:
+        """Whether the first frame's grains reach the top of the picture with no surface there."""
+        first, top = self.region.inside[0], self.region.y[-1]
+        shown = (nearest(self.region.t, self.surface[2]) == 0) & (self.surface[1] > top)
+        return self.gridded and first[-1].sum() > first.sum(1).max() / 4 and not shown.any()
+
     def bed_row(self) -> int:
         cover = self.region.inside.sum((0, 2))
         return int(np.argmax(cover > cover.max() / 2))
@@ -111,14 +120,11 @@ class Placed:
         return self.origin[0] + self.cell * x, self.origin[1] + self.cell * y
 
 
-def placed(film: Filmed, facts: dict) -> Placed:
+def placed(film: Filmed, facts: dict[str, Any]) -> Placed:
     region = film.region
-    if (
-        "boundary_top" in facts
-        or region.inside[0, -1].mean() > 0.25 * region.inside[0].mean(1).max()
-    ):
+    if "boundary_top" in facts or film.cut_off():
         raise InputError(
-            f"The grains in {film.source} reach a lid or the top of the picture. "
+            f"{film.source} has grains at a lid or the top of the picture. "
             "A simulation needs their whole free surface in view."
         )
     walls = {side: _wall(film, facts, side) for side in ("left", "right", "bottom")}
@@ -137,7 +143,7 @@ def placed(film: Filmed, facts: dict) -> Placed:
     return Placed(box, cell, tops[0], (start, bed), assumed)
 
 
-def _wall(film: Filmed, facts: dict, side: str) -> tuple[str, float]:
+def _wall(film: Filmed, facts: dict[str, Any], side: str) -> tuple[str, float]:
     """The kind and the place of a side: as declared, or else as the grains there behave."""
     region, axis = film.region, int(side == "bottom")
     outward = 1 if side == "right" else -1
@@ -161,8 +167,8 @@ def _wall(film: Filmed, facts: dict, side: str) -> tuple[str, float]:
         and (axis or standing or crossed * outward < 0)
     ):
         raise InputError(
-            f"Grains in {film.source} cross the {side} edge of the picture, as at an outlet or in "
-            "a chute. Only a pile that starts wholly in view can be simulated."
+            f"{film.source} has grains that cross the {side} edge of the picture, as at an outlet "
+            "or in a chute. Only a pile that starts wholly in view can be simulated."
         )
     if declared:
         stated = facts.get(f"boundary_{side}_at")
@@ -174,7 +180,9 @@ def _wall(film: Filmed, facts: dict, side: str) -> tuple[str, float]:
     if not standing:
         return "open", float(across[inward[0]])
     further = nearest(across, film.points[0]) == edge - 3 * outward
-    sliding, inner = (abs(film.velocity[1, near].sum()) for near in (beside, further))
+    sliding, inner = (
+        abs(film.velocity[1, near].sum()) / max(near.sum(), 1) for near in (beside, further)
+    )
     return "free-slip" if sliding > inner / 2 else "no-slip", place
 
 

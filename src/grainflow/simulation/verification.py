@@ -60,6 +60,8 @@ def verify(flow: xr.Dataset, law: Law, wall_friction: float | None = None) -> xr
     found = {"mismatch": ("t", differing / seen.sum((1, 2)))}
     for name, fills in (("predicted", predicted), ("observed", list(seen))):
         fronts = np.array([front_of(fill[::heading], thickness / grid.cell) for fill in fills])
+        if name == "observed" and film.gridded:  # at the picture's edge, it may lie beyond
+            fronts[fronts > np.flatnonzero(in_view[::heading])[-1]] = np.nan
         outline_x, outline_y = _outlines(fills, grid)
         found |= {
             f"{name}_run_out": ("t", (fronts - fronts[0]) * grid.cell),

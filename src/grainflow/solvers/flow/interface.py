@@ -25,7 +25,8 @@ def without_pockets(fill: np.ndarray, vents: np.ndarray) -> np.ndarray:
 
     A front that rolls over traps a void, which a flow with no divergence could never close.
     """
-    voids = ndimage.label(fill < 0.05)[0]  # pyright: ignore[reportIndexIssue]
+    voids = np.zeros(fill.shape, np.intp)
+    ndimage.label(fill < 0.05, output=voids)
     vented = np.zeros(voids.max() + 1, bool)
     vented[voids[:, -1]] = vented[voids[vents, 0]] = True
     vented[0] = False

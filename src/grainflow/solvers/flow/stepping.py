@@ -25,7 +25,7 @@ class State(NamedTuple):
     """All that the next step needs. The last four are a `Balance`'s, on `cells`."""
 
     time: float
-    count: int
+    taken: int
     step: float
     fill: np.ndarray
     stream: np.ndarray
@@ -49,7 +49,9 @@ def started(box: Box, material: Material, fill: np.ndarray, u: np.ndarray, v: np
     step, count = 0.02 / material.depth**0.5, len(mesh.cells)
     share, coasting = fill[mesh.i, mesh.j], mesh.in_quarters(u, v)
     rest = np.zeros(box.nodes)
-    balance = Balance(rest, *np.zeros((2, count)), np.zeros((4, count)), np.zeros((4, 4, count)))
+    balance = Balance(
+        rest, np.zeros(count), np.zeros(count), np.zeros((4, count)), np.zeros((4, 4, count))
+    )
     # The first solve has no pressure and so no friction: it only removes the divergence.
     balance = balanced(mesh, material, share, coasting, 1e-3 * step, balance, 1)[0]
     stream, coasting = balance.stream, mesh.motion(balance.stream)[2:]
@@ -64,7 +66,7 @@ def advanced(box: Box, material: Material, state: State, until: float) -> State:
     """The state one step later. Steps are even, so that one of them ends at `until`."""
     steps = math.ceil((until - state.time) / _longest_step(box, material, state) - 1e-9)
     step = (until - state.time) / steps
-    ratio = step / state.step if state.count else 0.0
+    ratio = step / state.step if state.taken else 0.0
     memory = ratio / (1 + 2 * ratio)
 
     fill, u_rate, v_rate = state.fill.copy(), 0 * state.u_rate, 0 * state.v_rate
@@ -74,7 +76,7 @@ def advanced(box: Box, material: Material, state: State, until: float) -> State:
     if not box.periodic:
         shifts = face_velocities(step * (state.stream[nodes] + step / 2 * state.trend[nodes]))
         known = faces_of(widened(fill[cells] > 0))
-        fill[cells] = moved(fill[cells], shifts, x_first=state.count % 2 == 0)
+        fill[cells] = moved(fill[cells], shifts, x_first=state.taken % 2 == 0)
         fill[cells] = without_pockets(fill[cells], box.vents[cells[0]])
         u = carried(u, known[0], *shifts)
         v = carried(v.swapaxes(1, 2), known[1].T, shifts[1].T, shifts[0].T).swapaxes(1, 2)
@@ -99,7 +101,7 @@ def advanced(box: Box, material: Material, state: State, until: float) -> State:
     trend.ravel()[mesh.nodes] = (stream - state.stream).ravel()[mesh.nodes] / step
     time = until if steps == 1 else state.time + step
     return State(
-        time, state.count + 1, step, fill, stream, trend, u_rate, v_rate, mesh.cells, *held
+        time, state.taken + 1, step, fill, stream, trend, u_rate, v_rate, mesh.cells, *held
     )
 
 
