@@ -9,12 +9,13 @@ frame-5.txt, for t = 1 to 5, with columns x, y, fill, u and v. FOLDER holds them
 
 import argparse
 import re
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
-from common import COLLAPSES, DATA, HERE, grainflow, table, timed, truth_of
+from common import COLLAPSES, DATA, HERE, table, timed, truth_of
 from matplotlib.path import Path as Polygon
 from scipy import ndimage
 
@@ -184,10 +185,10 @@ def silo():
     row(*(f"{rate:.4f}" for rate in rates), percent(velocity_difference(ours, flow)[0]))
 
 
-def round_trip():
+def round_trip(cells=None):
     row = table("Case", "μs, %", "μ2, %", "p flowing, %", "p at rest, %")
     for case in COLLAPSES:
-        ours = like(case)[1]
+        ours = like(case, cells=cells)[1]
         result = gf.fit(ours.observed, gf.MuI(I0=ours.truth.I0))
         errors = gf.score(result, ours.truth)
         resting = gf.score(result, ours.truth.assign(flowing=1 - ours.truth.flowing))["p_flowing"]
@@ -226,11 +227,22 @@ def errors_against(frames, finest):
     """The worst outline and the velocity, measured alike for both solvers."""
     fine = {"x": (np.arange(1024) + 0.5) * 5 / 1024, "y": (np.arange(256) + 0.5) * 5 / 1024}
     first, second = (
-        each.fill.interp(fine, kwargs={"fill_value": None}).values > 0.5
+        each.fill.interp({k: at.clip(*each[k].values[[0, -1]]) for k, at in fine.items()}).values
+        > 0.5
         for each in (frames, finest)
     )
     outlines = (first ^ second).sum((1, 2)) / second.sum((1, 2))
     return outlines.max(), velocity_difference(finest, frames)[0]
+
+
+def cost_of(*command, folder=None):
+    """Through a small launcher, because a child's peak memory counts all that its parent holds."""
+    launcher = (
+        "import os, sys; pid = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]); "
+        "_, status, usage = os.wait4(pid, 0); print('', usage.ru_maxrss); sys.exit(status != 0)"
+    )
+    cost = timed(sys.executable, "-I", "-S", "-c", launcher, *command, folder=folder)
+    return cost._replace(megabytes=int(cost.output.split()[-1]) / 1024)
 
 
 def speed(binary, finest_folder):
@@ -238,15 +250,15 @@ def speed(binary, finest_folder):
         "simulate collapse --mu-s 0.3 --mu-2 0.54 --I0 0.3 --grain-diameter 0.03333 --width 1 "
         "--height 1 --gravity 1 --length 5 --until 5 --interval 0.05 --overwrite"
     ).split()
+    ours = sys.executable, "-m", "grainflow"
     row = table("Solver", "Cells", "Seconds", "Peak MB", "Worst outline, %", "Velocity, %")
     with tempfile.TemporaryDirectory() as name:
         folder, runs = Path(name), {"Basilisk": [], "grainflow": []}
-        # Timed first, because a child's peak memory counts what its parent held.
         for cells in (128, 256):
-            cost = timed(binary, cells, folder=folder)
+            cost = cost_of(binary, cells, folder=folder)
             runs["Basilisk"].append((cells, cost, basilisk_frames(folder)))
         for cells, flags in (("128", ["--cells", 128]), ("default", [])):
-            costs = [grainflow(*command, *flags, "--out", folder) for _ in range(3)]
+            costs = [cost_of(*ours, *command, *flags, "--out", folder) for _ in range(3)]
             files = (xr.load_dataset(folder / f"{name}.nc") for name in ("observed", "truth"))
             runs["grainflow"].append((cells, sorted(costs)[1], our_frames(*files)))
         if not finest_folder:
@@ -275,7 +287,9 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", help=f"{', '.join(parts)} or speed")
     parser.add_argument("--basilisk", type=lambda text: Path(text).absolute())
     parser.add_argument("--finest", type=Path)
+    parser.add_argument("--cells", type=int, help="for the round trip")
     given = parser.parse_args()
+    parts["round-trip"] = lambda: round_trip(given.cells)
     if given.basilisk:
         parts["speed"] = lambda: speed(given.basilisk, given.finest)
     if unknown := set(given.parts) - set(parts):

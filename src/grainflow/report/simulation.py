@@ -2,20 +2,21 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 from matplotlib import colormaps
-from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont
 
 from grainflow.data.layout import unit_names
-from grainflow.report.style import FIT, REFERENCE, panels
 from grainflow.simulation.simulating import Simulation
 from grainflow.store.case import write_case
 from grainflow.store.folder import staged
 from grainflow.store.netcdf import write_netcdf
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 OUTPUTS = ("observed.nc", "truth.nc", "animation.gif", "case.toml")
 _SHADES, _PAPER, _INK, _WALL = 64, 64, 65, 66
@@ -81,8 +82,10 @@ def _backdrop(size: tuple[int, int], fastest: str, font: Any) -> Image.Image:
     return image
 
 
-def verification_figure(verified: xr.Dataset) -> Figure:
+def verification_figure(verified: xr.Dataset) -> "Figure":
     """Predicted and observed outlines at four times, and the run-out against time."""
+    from grainflow.report.style import FIT, REFERENCE, panels  # a simulation need not wait for it
+
     names = unit_names(verified)
     metres, seconds = (f" ({names[key]})" if names else "" for key in "LT")
     figure, (shape, run_out) = panels(1, 2, (11, 3.6), width_ratios=(2, 1))
