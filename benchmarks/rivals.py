@@ -19,8 +19,8 @@ import grainflow as gf
 
 TRUE = np.array([0.3, 0.54])
 PINNS = {
-    "DeepXDE": ("collapse_deepxde.py", 6000, 600, 5e-3),
-    "jinns": ("collapse_jinns.py", "muon", 20000, 1e-2),
+    "DeepXDE": ("collapse_deepxde.py", 4000, 300, 5e-3),
+    "jinns": ("collapse_jinns.py", "muon", 6000, 1e-2),
 }
 SMOOTHINGS = (0.6, 1.0, 1.5)
 

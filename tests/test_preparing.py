@@ -11,6 +11,7 @@ import grainflow as gf
 from grainflow.data import units
 from grainflow.data.observations import observations_of
 from grainflow.data.particles import coarse_grain
+from grainflow.data.region import region_of
 
 MATERIAL = {
     "grain_diameter": "2mm",
@@ -108,6 +109,15 @@ def test_surface_from_the_mask_follows_the_simulated_one(collapse):
         gaps = np.hypot(*(ours[:, :, None] - true[:, None]))
         assert np.percentile(gaps.min(1), 90) < 0.04  # one cell
         assert np.percentile(gaps.min(0), 85) < 0.04
+
+
+def test_the_region_of_random_points_ends_at_their_edge():
+    x, y = np.random.default_rng(0).random((2, 8000))
+    x, y = x[x + y < 1], y[x + y < 1]
+    region = region_of(gf.scattered(x, y, 0.0, x, y))
+    height = np.add.outer(region.y, region.x)[None]
+    assert region.inside[height < 0.9].mean() > 0.97
+    assert height[region.inside].max() < 1 + 0.5 * region.spacing
 
 
 @pytest.mark.parametrize(

@@ -264,6 +264,7 @@ def test_command_writes_its_files(run, tmp_path):
         ({"overburden": -1}, "0 or more"),
         ({"d_large": 0.009}, "does not hold"),
         ({"d_large": 0.0021, "packing": 0.6}, "does not hold"),
+        ({"grain_density": None}, "--grain-density"),
         ({"density_ratio": 2}, "size-density"),
         ({"shear_rate": None, "slope": "10deg"}, "only on slopes"),
         ({"model": "pressure-corrected"}, "reference_pressure"),

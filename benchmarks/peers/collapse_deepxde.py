@@ -31,7 +31,6 @@ def equations(x, y):
 
 
 def problem(batch):
-    """DeepXDE takes the equations' residuals at the observed points too, so they need no others."""
     inside = dde.icbc.PointSetBC(points, np.float32(stored["velocity"]), [0, 1], batch_size=batch)
     free = dde.icbc.PointSetBC(
         surface, np.zeros((len(surface), 3), "f4"), [2, 3, 4], batch_size=batch // 8

@@ -60,7 +60,7 @@ loss = jinns.loss.LossPDEStatio(
     u=network,
     dynamic_loss=Collapse(),
     loss_weights=jinns.loss.LossWeightsPDEStatio(
-        dyn_loss=1.0, observations=form.VELOCITY_WEIGHT / 3
+        dyn_loss=1.0, observations=(form.VELOCITY_WEIGHT, form.SURFACE_WEIGHT)
     ),
     derivative_keys=jinns.parameters.DerivativeKeysPDEStatio.from_str(start, dyn_loss="both"),
     obs_slice=(jnp.s_[:2], jnp.s_[2:]),

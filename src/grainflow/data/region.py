@@ -116,12 +116,21 @@ def _from_points(flow: xr.Dataset, present: np.ndarray) -> Region:
     gaps = tree.query(sample, 13)[0]
     # Points on a grid give its step. Random ones get cells that hold two or three each.
     step = float(np.median(gaps[:, 1]))
-    if np.median(gaps[:, 12]) > 2.3 * step:
+    if irregular := np.median(gaps[:, 12]) > 2.3 * step:
         step = 0.8 * float(np.median(gaps[:, 12]))
     step = max(step, float(np.sqrt(np.ptp(x) * np.ptp(y) * len(times) / 5e7)))
     xs, ys = (np.linspace(a.min(), a.max(), max(4, round(np.ptp(a) / step) + 1)) for a in (x, y))
     inside = np.zeros((len(times), len(ys), len(xs)), bool)
     inside[frame, nearest(ys, y), nearest(xs, x)] = True
+    if irregular:
+        # A cell that the edge only clips has its centre in the air, and all points to one side.
+        apart = 1e3 * step
+        cells, points = np.nonzero(inside), np.column_stack([x, y, apart * frame])
+        centres = np.column_stack([xs[cells[2]], ys[cells[1]], apart * cells[0]])
+        distance, near = KDTree(points).query(centres, 10)
+        inside[cells] = np.linalg.norm(points[near].mean(1) - centres, axis=1) < 0.45 * np.max(
+            distance, 1
+        )
     return Region(times, ys, xs, inside)
 
 

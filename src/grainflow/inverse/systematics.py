@@ -35,7 +35,10 @@ def with_systematics(outcome: Outcome, stated: Mapping[str, float]) -> Evidence:
     rise = np.linalg.norm([_RISE, _RISE_PER_NOISE * noise, _RISE_PER_MISFIT * misfit, coarseness])
     # From 0 at I = 0 through 1/2 at the fast end of the flow to 1, as friction laws go.
     along = NODES / (NODES + solved.visited((90,)))
-    shapes = on_curve @ (mu * [1 + 0 * along, along - 0.1, np.cos(3 * np.pi * np.minimum(along, 2 / 3))]).T
+    shapes = (
+        on_curve
+        @ (mu * [1 + 0 * along, along - 0.1, np.cos(3 * np.pi * np.minimum(along, 2 / 3))]).T
+    )
     # Only the bend that is neither a level nor a rise, or those would count twice.
     bend = shapes[:, 2] - shapes[:, :2] @ np.linalg.lstsq(shapes[:, :2], shapes[:, 2])[0]
     errors = {

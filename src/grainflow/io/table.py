@@ -163,15 +163,8 @@ def _fields(line: str, separator: str) -> list[str]:
     """The cells of a line, without the empty ones at its end."""
     if separator == " ":
         line = " ".join(line.split())
-    cells = [
-        cell.strip()
-        for cell in next(
-            csv.reader(
-                [line[:10_000].replace("\0", "?")], delimiter=separator, skipinitialspace=True
-            ),
-            [],
-        )
-    ]
+    rows = csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True)
+    cells = [cell.strip() for cell in next(rows, [])]
     while cells and not cells[-1]:
         cells.pop()
     return cells

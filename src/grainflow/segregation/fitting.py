@@ -9,9 +9,10 @@ import xarray as xr
 
 from grainflow.data.layout import fingerprint
 from grainflow.errors import InputError
+from grainflow.io.profiles import columns_of
 from grainflow.physics.parameters import Coordinates, Unknown
 from grainflow.segregation.classical import HEIGHTS, solve_classically
-from grainflow.segregation.problem import Problem, columns_of, problem_of
+from grainflow.segregation.problem import Problem, problem_of
 from grainflow.segregation.result import Segregation
 from grainflow.segregation.solving import result_of, settings_of
 from grainflow.solvers.marching import at_heights, cells_for, march

@@ -10,6 +10,7 @@ import numpy as np
 
 from grainflow.data import units
 from grainflow.errors import InputError
+from grainflow.io.profiles import spanning_profile
 from grainflow.io.table import read_table
 from grainflow.physics.closures import (
     Closure,
@@ -35,13 +36,8 @@ MODELS: dict[str, type[Closure]] = {
     "size-density": SizeDensity,
 }
 HEAP_DIFFUSION = 0.046
-_COLUMNS = {
-    "z": ("m", ("z", "zm", "height")),
-    "t": ("s", ("t", "ts", "time")),
-    "c_large": ("", ("c_large", "c", "cl")),
-    "shear_rate": ("1/s", ("shear_rate",)),
-    "pressure": ("Pa", ("pressure", "p")),
-}
+_ANY_DENSITY = 2500
+"""The density cancels unless a pressure is given, and then it is asked for."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +61,7 @@ def problem_of(given: Settings) -> Problem:
         _positive(given, "d_large", "m"),
         _positive(given, "d_small", "m"),
         mean,
-        _positive(given, "grain_density", "kg/m**3"),
+        units.positive(given.grain_density or _ANY_DENSITY, "kg/m**3", "--grain-density"),
         _positive(given, "density_ratio", ""),
     )
     if mixture.d_small > mixture.d_large:
@@ -76,52 +72,17 @@ def problem_of(given: Settings) -> Problem:
     layer = _layer(given, mixture, height, law)
     closure = _closure(given, layer, law)
     closure.refuse_unsound(layer.local(0.5, height * centres(200)))
+    loaded = layer.overburden or getattr(layer, "pressures", None) is not None
+    if given.grain_density is None and (loaded or isinstance(closure, PressureCorrected)):
+        raise InputError(
+            "Beside a given pressure the grains' weight matters. Give --grain-density."
+        )
     until = None if given.until is None else _positive(given, "until", "s")
     if not layer.CLOSED and (until or given.initial is not None):
         raise InputError(
             "A heap is steady and starts from its feed. Leave out --until and --initial."
         )
     return Problem(layer, closure, start, until, visited)
-
-
-def columns_of(
-    source: Any, needed: tuple[str, ...], optional: tuple[str, ...] = ()
-) -> dict[str, np.ndarray]:
-    """Named columns in SI, from a file or a mapping of arrays, without the incomplete rows."""
-    if isinstance(source, str | Path):
-        table = read_table(Path(source))
-        found = {name: table.need(*_COLUMNS[name][1]) for name in needed}
-        found |= {name: column for name in optional if (column := table.find(*_COLUMNS[name][1]))}
-        columns = {
-            name: column.to(_COLUMNS[name][0], str(source)) for name, column in found.items()
-        }
-    elif all(name in source for name in needed):
-        columns = {
-            name: np.ravel(source[name]).astype(float)
-            for name in needed + optional
-            if name in source
-        }
-    else:
-        raise InputError(f"A table needs the columns {', '.join(needed)}.")
-    if (
-        len({len(column) for column in columns.values()}) > 1
-        or np.isinf(list(columns.values())).any()
-    ):
-        raise InputError(f"The columns {', '.join(columns)} must be finite and equally long.")
-    whole = ~np.isnan(list(columns.values())).any(0)
-    return {name: column[whole] for name, column in columns.items()}
-
-
-def _profile_table(
-    source: Any, height: float, label: str, *names: tuple[str, ...]
-) -> dict[str, np.ndarray]:
-    table = columns_of(source, *names)
-    order = np.argsort(table["z"], kind="stable")
-    z = table["z"][order]
-    margin = max(np.diff(z).max(initial=0), 0.02 * height)
-    if len(z) < 2 or not np.diff(z).all() or abs(z[0]) > margin or abs(z[-1] - height) > margin:
-        raise InputError(f"{label} needs distinct z from 0 up to the height, {height:g} m.")
-    return {name: column[order] for name, column in table.items()}
 
 
 def _positive(given: Settings, name: str, unit: str) -> float:
@@ -142,7 +103,7 @@ def _start(given: Settings, height: float) -> tuple[Profile, float]:
     table = (
         None
         if callable(initial)
-        else _profile_table(initial, height, "--initial", ("z", "c_large"))
+        else spanning_profile(initial, height, "--initial", ("z", "c_large"))
     )
 
     def start(heights: np.ndarray) -> np.ndarray:
@@ -217,7 +178,9 @@ def _layer(given: Settings, mixture: Mixture, height: float, law: Law) -> Layer:
             feed_rate=_positive(given, "feed_rate", "m**2/s"),
             length=_positive(given, "heap_length", "m"),
         )
-    table = _profile_table(given.profiles, height, "--profiles", ("z", "shear_rate"), ("pressure",))
+    table = spanning_profile(
+        given.profiles, height, "--profiles", ("z", "shear_rate"), ("pressure",)
+    )
     for name, column in table.items():
         if name != "z" and (column.min() < 0 or not column[1:-1].all() or not column.any()):
             raise InputError(f"--profiles must have a positive {name} inside the layer.")

@@ -16,8 +16,8 @@ class Settings:
     """Depth of the column, or of a heap's flowing layer."""
     mean_large: str | None = None
     """Share of large grains among the solids: the column's mean, or the heap's feed."""
-    grain_density: str = "2500"
-    """Density of the grains' material. It matters only beside a pressure that you give."""
+    grain_density: str | None = None
+    """Density of the grains' material. Needed only beside a pressure that you give."""
     density_ratio: str = "1"
     """Density of the large grains over that of the small."""
     packing: str = "0.55"

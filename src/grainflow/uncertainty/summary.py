@@ -40,7 +40,7 @@ class Answer:
             for verdict in ("not identified", "weak", "identified")
             if (names := [n for n, found in self.parameters.items() if found.verdict == verdict])
         ]
-        return " ".join(groups)
+        return " ".join(groups) or "Every parameter is fixed."
 
     def rows(self) -> list[tuple[str, str, str, str]]:
         """Name, value, interval and verdict. A model that failed its checks shows no numbers."""
