@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,21 +44,27 @@ class Cost(NamedTuple):
     output: str
 
 
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.spawnvp(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+seconds = time.perf_counter() - started
+print(f"\\n{os.waitstatus_to_exitcode(status)} {seconds} {usage.ru_maxrss}", end="")
+"""
+"""A child's peak memory counts all that its parent holds, so its parent must be small."""
+
+
 def timed(*command, cache=None, folder=None, allowed=(0,)):
     """Run a command, start-up included. Compiled code is not reused unless `cache` is given."""
-    with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile("w+") as output:
+    launch = [sys.executable, "-I", "-S", "-c", _LAUNCHER, *map(str, command)]
+    with tempfile.TemporaryDirectory() as empty:
         environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(cache or empty)}
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), env=environment, stdout=output, cwd=folder
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in allowed:
-            raise SystemExit(f"Failed: {command}")
-        output.seek(0)
-        return Cost(seconds, usage.ru_maxrss / 1024, output.read())
+        printed = subprocess.check_output(launch, env=environment, cwd=folder, text=True)
+    output, _, last = printed.rpartition("\n")
+    status, seconds, kilobytes = map(float, last.split())
+    if status not in allowed:
+        raise SystemExit(f"Failed: {command}")
+    return Cost(seconds, kilobytes / 1024, output)
 
 
 def grainflow(*arguments, **options):

@@ -235,16 +235,6 @@ def errors_against(frames, finest):
     return outlines.max(), velocity_difference(finest, frames)[0]
 
 
-def cost_of(*command, folder=None):
-    """Through a small launcher, because a child's peak memory counts all that its parent holds."""
-    launcher = (
-        "import os, sys; pid = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]); "
-        "_, status, usage = os.wait4(pid, 0); print('', usage.ru_maxrss); sys.exit(status != 0)"
-    )
-    cost = timed(sys.executable, "-I", "-S", "-c", launcher, *command, folder=folder)
-    return cost._replace(megabytes=int(cost.output.split()[-1]) / 1024)
-
-
 def speed(binary, finest_folder):
     command = (
         "simulate collapse --mu-s 0.3 --mu-2 0.54 --I0 0.3 --grain-diameter 0.03333 --width 1 "
@@ -255,10 +245,10 @@ def speed(binary, finest_folder):
     with tempfile.TemporaryDirectory() as name:
         folder, runs = Path(name), {"Basilisk": [], "grainflow": []}
         for cells in (128, 256):
-            cost = cost_of(binary, cells, folder=folder)
+            cost = timed(binary, cells, folder=folder)
             runs["Basilisk"].append((cells, cost, basilisk_frames(folder)))
         for cells, flags in (("128", ["--cells", 128]), ("default", [])):
-            costs = [cost_of(*ours, *command, *flags, "--out", folder) for _ in range(3)]
+            costs = [timed(*ours, *command, *flags, "--out", folder) for _ in range(3)]
             files = (xr.load_dataset(folder / f"{name}.nc") for name in ("observed", "truth"))
             runs["grainflow"].append((cells, sorted(costs)[1], our_frames(*files)))
         if not finest_folder:

@@ -12,7 +12,9 @@ import xarray as xr
 
 import grainflow as gf
 from grainflow.cli import main
+from grainflow.data.observations import observations_of
 from grainflow.inverse import fast
+from grainflow.inverse.sampling import drawn_by_shear
 
 
 @pytest.fixture(scope="module")
@@ -129,6 +131,19 @@ def test_a_fit_that_does_not_converge_gives_no_numbers(run, demo_folder, tmp_pat
     record = json.loads((tmp_path / "r" / "result.json").read_text())
     assert record["parameters"]["mu_s"]["value"] is None
     assert not (tmp_path / "r" / "fields.nc").exists()
+
+
+def test_subsets_favour_the_shear(collapse, demo_folder):
+    seen = observations_of(gf.prepare(collapse))
+    flowing = xr.load_dataset(demo_folder / "truth.nc").flowing.values
+    subset = drawn_by_shear(seen, 3000, seed=0)
+    assert len(np.unique(subset.points, axis=1).T) == 3000
+    assert (
+        flowing[seen.region.cell_of(subset.points)].mean()
+        > 0.97
+        > 0.75
+        > flowing[seen.region.inside].mean()
+    )
 
 
 def test_segregation_takes_the_fitted_rheology(saved):

@@ -88,7 +88,7 @@ def fast_recipe(problem: Problem, seed: int) -> Recipe:
     seen, unknowns = problem.seen, problem.unknowns
     random = np.random.default_rng([seed, 1])
     order = random.permutation(seen.points.shape[1])
-    withheld, kept = np.split(order, [min(len(order) // 30, 4000)])
+    withheld, kept = np.split(order, [np.clip(len(order) // 30, 1, 4000)])
     points, velocity = seen.points[:, kept], seen.velocity[:, kept]
     constraints = Constraints(*(single(array) for array in seen.constraints))
 

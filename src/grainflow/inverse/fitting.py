@@ -25,6 +25,7 @@ from grainflow.inverse.paper import paper_recipe
 from grainflow.inverse.problem import SURFACE_OFFSET, Problem, Unknowns
 from grainflow.inverse.reconstruction import Reconstruction
 from grainflow.inverse.result import Result, Run
+from grainflow.inverse.sampling import drawn_by_shear
 from grainflow.inverse.systematics import with_systematics
 from grainflow.io.preparing import prepare
 from grainflow.physics.laws import Law, MuI, name_of
@@ -76,14 +77,17 @@ def fit(
         raise InputError("Give one or more runs, all with the same --wall-friction.")
     friction = frictions.pop()
     unknowns = Unknowns(law, Unknown(0.2, (0.0, 2.0)) if friction == "fit" else friction)
-    problems = [Problem(observations_of(one), unknowns) for one in flows]
+    observed = [observations_of(one) for one in flows]
+    if options.points:
+        observed = [drawn_by_shear(seen, options.points, options.seed) for seen in observed]
+    problems = [Problem(seen, unknowns) for seen in observed]
     stated = [_deviations(options.uncertainty, one) for one in flows]
     hashes = [fingerprint(one) for one in flows]
 
     trainings = []
     for index, problem in enumerate(problems):
         if options.recipe == "paper":
-            recipe = paper_recipe(problem, options.seed, options.epochs, options.points)
+            recipe = paper_recipe(problem, options.seed, options.epochs)
         else:
             recipe = fast_recipe(problem, options.seed)
         job = repr(
@@ -97,7 +101,7 @@ def fit(
         trainings.append(train(recipe, options.seed, checkpoint, watch))
 
     described = {name: value for name, value in flows[0].attrs.items() if name != "format_version"}
-    asked = {name: value for name, value in vars(options).items() if value not in (None, ())}
+    asked = {k: v for k, v in (vars(options) | settings).items() if v is not None and v != ()}
     return _conclude(
         law,
         flows,

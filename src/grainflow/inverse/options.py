@@ -14,21 +14,17 @@ class Options:
     epochs: int | None = None
     """Epochs of the paper's recipe. 2000 as published."""
     points: int | None = None
-    """Train the paper's recipe on this many points, drawn by strain rate, not on the full grid."""
+    """Train on this many vectors, drawn by strain rate, in place of the full grid."""
     uncertainty: tuple[str, ...] = ()
     """An input's standard deviation, such as grain_diameter=5% or wall_friction=0.02."""
 
     def check(self) -> None:
         if self.recipe not in ("fast", "paper"):
             raise InputError(f"There is no recipe {self.recipe!r}. Choose fast or paper.")
-        for name in ("epochs", "points"):
-            if (count := getattr(self, name)) is None:
-                continue
-            if self.recipe != "paper":
-                raise InputError(
-                    f"--{name} belongs to --recipe paper. The fast one stops by itself."
-                )
-            if not 0 < count <= 1_000_000:
-                raise InputError(f"--{name} must lie between 1 and 1,000,000, not {count}.")
+        if self.epochs is not None and self.recipe != "paper":
+            raise InputError("--epochs belongs to --recipe paper. The fast one stops by itself.")
+        for name, least in ("epochs", 1), ("points", 100):
+            if (count := getattr(self, name)) is not None and not least <= count <= 1_000_000:
+                raise InputError(f"--{name} must lie between {least} and 1,000,000, not {count}.")
         if self.seed < 0:
             raise InputError(f"--seed must be 0 or more, not {self.seed}.")

@@ -7,10 +7,8 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from scipy.spatial import KDTree
 
 from grainflow.arrays import Array, single
-from grainflow.data.observations import Observations
 from grainflow.errors import InputError
 from grainflow.fields.mlp import random_mlp
 from grainflow.inverse.direct import curve_change, solve_directly
@@ -87,25 +85,18 @@ class _Residuals:
         return {name: term / (2 * term.shape[-1]) ** 0.5 for name, term in terms.items()}
 
 
-def paper_recipe(problem: Problem, seed: int, epochs: int | None, points: int | None) -> Recipe:
-    """`points` draws that many by strain rate, in place of the full grid."""
+def paper_recipe(problem: Problem, seed: int, epochs: int | None) -> Recipe:
     seen, unknowns = problem.seen, problem.unknowns
     random, count = np.random.default_rng([seed, 1]), seen.points.shape[1]
     if not len(seen.surface_pressure):
         raise InputError("The paper's recipe needs a free surface. Use --recipe fast.")
-    if points and points > count:
-        raise InputError(f"--points is {points}, and the data hold {count} vectors. Ask for fewer.")
-    used = np.arange(count)
-    if points:
-        weight = measured_shear_rate(seen) + 1e-9
-        used = random.choice(count, points, replace=False, p=weight / weight.sum())
-    steps = -(-len(used) // BATCH)
+    steps = -(-count // BATCH)
     per_batch = -(-len(seen.surface_pressure) // steps)
     surface, surface_pressure = single(seen.surface), single(seen.surface_pressure)
 
     def sample(random: np.random.Generator, _: np.ndarray) -> _Batch:
         """One epoch. The last batch is filled up from the first."""
-        inner = np.resize(random.permutation(used), (steps, BATCH))
+        inner = np.resize(random.permutation(count), (steps, BATCH))
         outer = np.resize(random.permutation(len(surface_pressure)), (steps, min(per_batch, BATCH)))
         drawn = seen.points[:, inner], seen.velocity[:, inner], surface[:, outer]
         return _Batch._make([*(array.swapaxes(0, 1) for array in drawn), surface_pressure[outer]])
@@ -129,15 +120,3 @@ def paper_recipe(problem: Problem, seed: int, epochs: int | None, points: int | 
         review=review,
         estimates=lambda model: unknowns.shown(model.free),
     )
-
-
-def measured_shear_rate(seen: Observations) -> np.ndarray:
-    """At each vector, from a plane through its neighbours in the same frame."""
-    placed = (seen.points * [[1], [1], [1e4]]).T
-    near = KDTree(placed).query(placed, 7)[1]
-    offsets = (seen.points[:2, near] - seen.points[:2, :, None]).transpose(1, 0, 2)
-    changes = (seen.velocity[:, near] - seen.velocity[..., None]).transpose(1, 2, 0)
-    dx, dy = np.linalg.solve(offsets @ offsets.mT + 1e-10 * np.eye(2), offsets @ changes).transpose(
-        1, 2, 0
-    )
-    return length(FlowPoint(None, dx, dy, None).strain_rate).astype(float)
