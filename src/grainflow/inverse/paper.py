@@ -51,12 +51,11 @@ def strong_form(
         # The paper's stress keeps the trace of D, which acts as a pressure.
         return viscosity * jnp.vstack([-at.divergence, at.strain_rate]), at
 
-    def along(axis: Array) -> tuple[Array, Array, FlowPoint]:
-        return jax.jvp(
-            with_stress, (points,), (jnp.broadcast_to(axis, points.shape),), has_aux=True
-        )
-
-    stress, (dx, dy), at = jax.vmap(along, out_axes=(None, 0, None))(jnp.eye(3)[:2, :, None])
+    # Two plain passes: under vmap, XLA would multiply in slow batches.
+    (stress, dx, at), (_, dy, _) = (
+        jax.jvp(with_stress, (points,), (jnp.zeros_like(points).at[axis].set(1),), has_aux=True)
+        for axis in range(2)
+    )
 
     def joined(own: Array, viscous: Array) -> Array:
         return jnp.vstack([own[:2], own[2] + viscous[0], viscous[1:]])
