@@ -58,14 +58,14 @@ def _of_one_run(outcome: Outcome) -> list[Check]:
         motion,
         Check(
             "withheld velocities",
-            _unexplained_velocity(outcome),
+            unexplained_velocity(outcome),
             0.05,
             "error beyond the noise on vectors withheld from training, over the typical speed",
             f"No flow that obeys the law fits these velocities. {_CONDITIONS}.",
         ),
         Check(
             "force balance",
-            solved.typical(length(solved.gathered("imbalance"))),
+            _imbalance(outcome),
             0.05,
             "force that the network leaves unbalanced in flowing grains, over their weight",
             f"The stresses of a friction law cannot carry this flow. {_CONDITIONS}.",
@@ -109,7 +109,14 @@ def _of_one_run(outcome: Outcome) -> list[Check]:
     ]
 
 
-def _unexplained_velocity(outcome: Outcome) -> float:
+def _imbalance(outcome: Outcome) -> float:
+    solved = outcome.solved
+    if outcome.imbalance is not None:
+        return outcome.imbalance
+    return solved.typical(length(solved.gathered("imbalance")))
+
+
+def unexplained_velocity(outcome: Outcome) -> float:
     seen, withheld = outcome.solved.problem.seen, outcome.withheld
     at = evaluate(outcome.network, outcome.units, seen.points[:, withheld])
     errors = at.velocity - seen.velocity[:, withheld]

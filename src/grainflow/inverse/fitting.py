@@ -136,8 +136,10 @@ def _conclude(
     )
     checks = checks_of(outcomes, evidence, inertial)
     # Data that the law cannot explain need not settle, and that is an answer.
-    explained = all(check.passed for check in checks) or not outcomes[0].corrected
-    converged = not explained or all(training.review.converged for training in trainings)
+    explained = all(check.passed for check in checks)
+    settled = all(training.review.converged for training in trainings)
+    # The published recipe has a fixed length, so a failed check mostly means too short a run.
+    converged = (settled or not explained) if outcomes[0].corrected else (settled and explained)
     if not converged:
         remedy = (
             "Try another --seed"

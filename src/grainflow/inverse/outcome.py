@@ -25,3 +25,6 @@ class Outcome:
 
     corrected: bool = True
     """Whether the answer and the stress are the direct solve's, rather than the network's own."""
+
+    imbalance: float | None = None
+    """The typical unbalanced force of a network that has no outputs for the stress."""

@@ -100,16 +100,24 @@ def paper_recipe(problem: Problem, seed: int, epochs: int | None) -> Recipe:
         drawn = seen.points[:, inner], seen.velocity[:, inner], surface[:, outer]
         return _Batch._make([*(array.swapaxes(0, 1) for array in drawn), surface_pressure[outer]])
 
+    residuals = _Residuals(unknowns)
+
     def review(model: Model, _: int) -> Review:
         found = unknowns.of(model.free)
         solved = solve_directly(problem, model.network, _PLAIN, found)
         tested = np.arange(0, count, 1 + count // 4000)
-        outcome = Outcome(model.network, _PLAIN, solved, found, found, tested, corrected=False)
+        at = seen.points[:, tested]
+        batch = _Batch(at, seen.velocity[:, tested], surface, surface_pressure)
+        left = (
+            jax.jit(residuals)(model, problem.setting, batch)["momentum"] * (2 * len(tested)) ** 0.5
+        )
+        imbalance = float(np.median(length(np.asarray(left))))
+        outcome = Outcome(model.network, _PLAIN, solved, found, found, tested, False, imbalance)
         return Review(model, curve_change(solved, found) < AGREEMENT, outcome)
 
     return Recipe(
         model=Model(random_mlp(random, (3, 3), WIDTH, DEPTH), unknowns.column()),
-        residuals=_Residuals(unknowns),
+        residuals=residuals,
         constants=problem.setting,
         sample=sample,
         optimiser=Adam(),
