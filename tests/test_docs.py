@@ -39,9 +39,10 @@ def test_case_file_and_studies(tmp_path):
 def test_links_and_flags_exist(run):
     commands = "demo", "fit", "fit-points", "inspect", "convert", "segregate", "simulate", "study"
     known = set(re.findall(r"--[\w-]+", "".join(run(command, "--help")[1] for command in commands)))
+    known |= {"--help", "--basilisk"}  # the second is a benchmark's
     for page in PAGES:
         text = page.read_text(encoding="utf-8")
-        assert set(re.findall(r"(?<![\w-])--[a-zA-Z][\w-]+", text)) <= known | {"--help"}, page
+        assert set(re.findall(r"(?<![\w-])--[a-zA-Z][\w-]+", text)) <= known, page
         for target in re.findall(r"\]\((?!http)([^)#]+)", text):
             assert (page.parent / target).exists(), (page, target)
 
