@@ -14,12 +14,13 @@ import numpy as np
 import xarray as xr
 from common import HERE, PEER_PYTHON, REFERENCE, table, timed, write_points
 from matplotlib.figure import Figure
+from scipy.ndimage import median_filter
 
 import grainflow as gf
 
 TRUE = np.array([0.3, 0.54])
 PINNS = {
-    "DeepXDE": ("collapse_deepxde.py", 4000, 300, 5e-3),
+    "DeepXDE": ("collapse_deepxde.py", 6000, 0, 5e-3),
     "jinns": ("collapse_jinns.py", "muon", 6000, 1e-2),
 }
 SMOOTHINGS = (0.6, 1.0, 1.5)
@@ -34,7 +35,8 @@ def progress(python, script, *arguments):
 
 
 def stays_within(seconds, errors, level):
-    """From when on the error is at most `level`. Passing through the truth does not count."""
+    """From when on the error's running median is at most `level`. A lucky moment does not count."""
+    errors = median_filter(errors, min(7, len(errors) // 4 * 2 + 1), mode="nearest")
     worst_to_come = np.maximum.accumulate(errors[::-1])[::-1]
     return seconds[worst_to_come <= level].min(initial=np.inf)
 
@@ -44,7 +46,7 @@ def main(work):
     row = table(
         "Noise", "Method", "Final error", "Settled at", "grainflow is there at", "Ratio", "Memory"
     )
-    for noise, axis in zip((0, 0.05), figure.subplots(1, 2, sharey=True), strict=True):
+    for noise, axis in zip((0, 0.05), figure.subplots(1, 2, sharex=True, sharey=True), strict=True):
         flow = gf.degraded(xr.load_dataset(REFERENCE / "observed.nc"), noise=noise)
         flow.to_netcdf(work / "flow.nc")
         write_points(flow, work / "flow.npz")
