@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import grainflow as gf
-from grainflow.physics.parameters import Coordinates
+from grainflow.physics.coordinates import Coordinates
 
 
 @pytest.mark.parametrize(

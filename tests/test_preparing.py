@@ -1,4 +1,4 @@
-"""Units, conditions, masks and the free surface."""
+"""Scaling, conditions, masks and the free surface."""
 
 import numpy as np
 import pytest
@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import grainflow as gf
-from grainflow.data import units
 from grainflow.data.observations import observations_of
 from grainflow.data.particles import coarse_grain
 from grainflow.data.region import region_of
+from grainflow.settings import quantity
 
 MATERIAL = {
     "grain_diameter": "2mm",
@@ -125,13 +125,13 @@ def test_the_region_of_random_points_ends_at_their_edge():
     [("2mm", 0.002), ("1,5 cm", 0.015), (0.5, 0.5), ("2e-3", 0.002), ("300 µm", 3e-4)],
 )
 def test_quantities(text, metres):
-    assert units.positive(text, "m", "--d") == pytest.approx(metres)
+    assert quantity("d_large", text) == pytest.approx(metres)
 
 
 @pytest.mark.parametrize("text", ["2,500", "2 kg", "two", "-1", "nan", "1e999", "2 m(", ""])
 def test_unclear_quantities_are_refused(text):
     with pytest.raises(gf.InputError, match="--d"):
-        units.positive(text, "m", "--d")
+        quantity("d_large", text)
 
 
 @given(st.integers(0, 1000), st.floats(0.05, 0.5))

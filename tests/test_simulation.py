@@ -161,7 +161,7 @@ def test_an_interrupted_run_continues_exactly(tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         run(cells=48, checkpoints=tmp_path, watch=interrupt)
-    with pytest.raises(gf.InputError, match="other settings"):
+    with pytest.raises(gf.InputError, match="other data or settings"):
         run(law=BEADS, cells=48, checkpoints=tmp_path)
     seen = []
     resumed = run(cells=48, checkpoints=tmp_path, watch=seen.append)

@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 import grainflow as gf
-from grainflow.report.simulation import verification_figure
+from grainflow.report.verification import verification_figure
 from grainflow.simulation.verification import verify
 
 LAW = gf.MuI(0.3, 0.54, 0.3)

@@ -9,7 +9,7 @@ import grainflow as gf
 from grainflow.data import boundaries
 from grainflow.fields.mlp import random_mlp
 from grainflow.inverse.equilibrium import AiryBasis, balancing_stress
-from grainflow.inverse.model import Setting, Units, flow_at, values
+from grainflow.inverse.model import Scaling, Setting, flow_at, values
 from grainflow.inverse.paper import strong_form
 from grainflow.inverse.terms import misalignment, robust, yield_excess
 from grainflow.physics.flow import FlowPoint, momentum
@@ -115,7 +115,7 @@ def test_robust_loss_is_pseudo_huber():
 def test_carried_derivatives_match_autodiff():
     random = np.random.default_rng(1)
     network = jax.device_put(random_mlp(random, (3, 5), 16, 3, spread=1.0))
-    units = Units(*(random.uniform(0.5, 2, (size, 1)) for size in (3, 3, 5)))
+    units = Scaling(*(random.uniform(0.5, 2, (size, 1)) for size in (3, 3, 5)))
     plain = differentiated(lambda point: values(network, units, point[:, None])[:, 0], POINTS)
     assert np.array(flow_at(network, units, POINTS)) == pytest.approx(np.array(plain), abs=1e-5)
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import curve_fit
 
 import grainflow as gf
-from grainflow.physics.parameters import Coordinates
+from grainflow.physics.coordinates import Coordinates
 from grainflow.uncertainty.estimate import estimate
 
 TRUE = gf.MuI(0.35, 0.7, 0.3)

@@ -37,7 +37,7 @@ def inspect(
         if figure.suffix.lower() not in (".png", ".pdf", ".svg"):
             raise InputError(f"--figure {figure} must end in .png, .pdf or .svg.")
     flow = gf.read(data)
-    facts = gf.inspect(flow, **conditions.stated())
+    facts = gf.inspect(flow, **vars(conditions))
     if json:
         print(json_text.dumps(facts, indent=1))
     else:
@@ -81,7 +81,7 @@ def convert(
 
     out = out if out.suffix.lower() == ".nc" else out / "observed.nc"
     _refuse_to_replace(out, overwrite)
-    write_netcdf(gf.prepare(data, **conditions.stated()), out)
+    write_netcdf(gf.prepare(data, **vars(conditions)), out)
     print(f"Wrote {out}")
 
 

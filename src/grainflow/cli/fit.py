@@ -10,7 +10,6 @@ from grainflow.cli.shared import (
     NOTHING_STATED,
     Experiment,
     Output,
-    fixed,
     progress_bar,
     resumable,
     tune_jax,
@@ -52,15 +51,16 @@ def fit(
     resume
         Continue an interrupted run.
     """
+    from grainflow.inverse.scoring import reference_for
     from grainflow.physics.laws import law_named
 
-    options.check()
-    chosen = fixed(law_named(law), fix)
+    options = options.resolved()
+    chosen = law_named(law).fixed(fix)
     if truth and not truth.is_file():
         raise InputError(f"--truth {truth} is not a file. Check the path.")
     claim(output.out, output.overwrite)
     claim_checkpoints(output.out, resume, output.overwrite)
-    settings = vars(options) | conditions.stated()
+    settings = vars(options) | vars(conditions)
     case = {"data": data, "law": law, "fix": fix, "truth": truth, "verify": verify} | settings
 
     def save(result: Any, **beside: Any) -> None:
@@ -75,18 +75,15 @@ def fit(
             save(error.partial)
         raise
     try:
-        errors = gf.score(result, truth) if truth else {}
-        verified = (
-            _verified(result, gf.prepare(data[0], **conditions.stated()))
-            if verify and result.sound
-            else None
-        )
+        reference = reference_for(result, truth) if truth else None
+        verified = _verified(result, data[0], conditions) if verify and result.sound else None
     except InputError as error:
         save(result)  # a wrong reference, or a flow that cannot be simulated, must not cost the fit
         raise InputError(f"{error} The fit itself is in {output.out}.") from error
-    save(result, truth=truth, verified=verified)
+    save(result, truth=reference, verified=verified)
     print(result)
-    _print_errors(errors)
+    if reference is not None:
+        _print_errors(gf.score(result, reference))
     print(f"Report: {output.out / 'report.html'}")
 
 
@@ -138,7 +135,7 @@ def fit_points(
     from grainflow.io.points import read_points
     from grainflow.physics.laws import law_named
 
-    chosen = fixed(law_named(law), fix)
+    chosen = law_named(law).fixed(fix)
     claim(output.out, output.overwrite)
     inertial, mu, *error = read_points(data, weighted)
     result = gf.fit_points(inertial, mu, chosen, *error)
@@ -153,10 +150,10 @@ def _fit(data: Any, law: Any, **settings: Any) -> Any:
         return gf.fit(data, law, watch=show, **settings)
 
 
-def _verified(result: Any, flow: Any) -> Any:
+def _verified(result: Any, data: Path, conditions: Experiment) -> Any:
+    flow = gf.prepare(data, **vars(conditions))
     return gf.verify(flow, result.law, result.values.get("wall_friction"))
 
 
 def _print_errors(errors: dict[str, float]) -> None:
-    if errors:
-        print("Errors:", ", ".join(f"{name} {error:.2%}" for name, error in errors.items()))
+    print("Errors:", ", ".join(f"{name} {error:.2%}" for name, error in errors.items()))

@@ -1,20 +1,15 @@
 """Options and behaviour that several commands have."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated
 
 from cyclopts import Parameter
 
-from grainflow.data import units
 from grainflow.data.conditions import Conditions
-
-if TYPE_CHECKING:
-    from grainflow.physics.parameters import Parametric
-
-Formula = TypeVar("Formula", bound="Parametric")
+from grainflow.progress import Progress, Watcher
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,13 +29,6 @@ Experiment = Annotated[
 NOTHING_STATED = Conditions()
 
 
-def fixed(formula: Formula, assignments: Sequence[str], label: str = "--fix") -> Formula:
-    given = units.assignments(assignments, label)
-    return formula.given(
-        {name: units.magnitude(text, "", f"{label} {name}") for name, text in given.items()}
-    )
-
-
 def tune_jax() -> None:
     """Process-wide settings, which the library leaves alone and a user's own override."""
     import os
@@ -56,19 +44,17 @@ def tune_jax() -> None:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[tuple[float, float, Mapping[str, Any]]], None]]:
-    """Yields a function that takes (done, planned, current values)."""
+def progress_bar(title: str) -> Iterator[Watcher]:
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+    from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import Progress as Bar
 
     console = Console(stderr=True)
     columns = TextColumn(title), BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}")
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with Bar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=None)
 
-        def show(progress: tuple[float, float, Mapping[str, Any]]) -> None:
+        def show(progress: Progress) -> None:
             done, planned, values = progress
             text = "  ".join(f"{name} {value:.4g}" for name, value in list(values.items())[:4])
             # A finished task would stop the clock, and another stage may follow.

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import grainflow as gf
 from grainflow.cli.shared import progress_bar, tune_jax
+from grainflow.errors import InputError
 
 
 def study(
@@ -35,8 +36,10 @@ def study(
         table = gf.run_study(
             file, out, workers=workers, scheduler=scheduler, overwrite=overwrite, watch=show
         )
-    failed = table[table["status"] != "done"]
-    print(f"{len(table) - len(failed)} of {len(table)} jobs done.")
-    for why, count in failed["why"].value_counts().items() if len(failed) else ():
-        print(f"{count} failed: {why}")
+    print(f"{(table['status'] == 'done').sum()} of {len(table)} jobs done.")
+    for status, rows in table[table["status"] != "done"].groupby("status"):
+        for why, count in rows["why"].value_counts().items():
+            print(f"{count} {status}: {why}")
     print(f"Table: {out / 'table.csv'}")
+    if (table["status"] == "failed").all():
+        raise InputError(f"Every job failed. Mend {file}, and run it again.")

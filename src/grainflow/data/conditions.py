@@ -1,10 +1,7 @@
 """What a user may say about an experiment. The command line and case files take the same names."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-from grainflow.errors import InputError
 
 SIDES = ("left", "right", "bottom", "top")
 WALL_KINDS = ("free-slip", "no-slip")
@@ -60,13 +57,3 @@ class Conditions:
     """For particle dumps: the axis that points up, y or z."""
     cell: str | None = None
     """For particle dumps: the step of the coarse-grained grid. Two diameters."""
-
-    @classmethod
-    def of(cls, given: dict[str, Any]) -> "Conditions":
-        known = [field.name for field in fields(cls)]
-        if strangers := sorted(set(given) - set(known)):
-            raise InputError(f"{strangers[0]} is not a setting. Choose from: {', '.join(known)}.")
-        return cls(**given)
-
-    def stated(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value not in (None, ())}

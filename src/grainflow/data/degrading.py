@@ -3,12 +3,16 @@
 import numpy as np
 import xarray as xr
 
+from grainflow.settings import count, quantity
+
 
 def degraded(
     flow: xr.Dataset, noise: float = 0.0, coarsen: int = 1, every: int = 1, seed: int = 0
 ) -> xr.Dataset:
     """Keep one point in `coarsen` along x and y, and one frame in `every`, and add Gaussian noise
     to each component. `noise` is its deviation as a share of the RMS speed."""
+    noise, seed = quantity("noise", noise), count("seed", seed, least=0)
+    coarsen, every = count("coarsen", coarsen), count("every", every)
     space = slice((coarsen - 1) // 2, None, coarsen)
     kept = flow.isel(x=space, y=space, t=slice(None, None, every))
     for side, axis, end in (

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from grainflow.data import boundaries
+from grainflow.data import boundaries, edges
 from grainflow.data.boundaries import Constraints
-from grainflow.data.conditions import SIDES
 from grainflow.data.layout import positions, source_of, valid
 from grainflow.data.noise import noise_level
 from grainflow.data.region import Region, region_of
 from grainflow.data.scales import Scales
-from grainflow.data.surface import outward_normals
 from grainflow.errors import InputError
 
 MAX_TRAINING_POINTS = 1_000_000
@@ -38,7 +36,7 @@ class Observations:
 
     noise: float
     window: float
-    gravity: np.ndarray
+    slope: float
     diameter: float
     packing: float
     wall_gap: float
@@ -58,12 +56,12 @@ def observations_of(flow: xr.Dataset) -> Observations:
     energy = np.minimum(energy, np.quantile(energy, 0.98))
     speed = np.sqrt((energy**2).sum() / (energy.sum() + 1e-30))
 
-    surface, surface_pressure = _readings(flow, "surface", scales)
+    surface, surface_pressure = edges.readings(flow, "surface", scales)
     doubt = region.spacing * (0.5 if flow.attrs.get("surface_from") == "mask" else 0.1)
     diameter, slope = flow.attrs["grain_diameter"] / scales.length, np.radians(flow.attrs["slope"])
     parts = [
-        *_surface_conditions(surface, surface_pressure, region, doubt, diameter),
-        boundaries.pressure_readings(*_readings(flow, "sensor", scales), 1.0),
+        *edges.surface_conditions(surface, surface_pressure, region, doubt, diameter),
+        boundaries.pressure_readings(*edges.readings(flow, "sensor", scales), 1.0),
     ]
     if not sum(len(part.target) for part in parts):
         raise InputError(
@@ -78,11 +76,11 @@ def observations_of(flow: xr.Dataset) -> Observations:
         surface=surface,
         surface_pressure=surface_pressure,
         surface_doubt=doubt,
-        constraints=boundaries.joined([*parts, *_walls(flow, region, scales)]),
+        constraints=boundaries.joined([*parts, *edges.wall_conditions(flow, region, scales)]),
         speed=max(float(speed), 1e-3),
         noise=noise,
         window=flow.attrs.get("window", 0.0) / scales.length,
-        gravity=np.array([[np.sin(slope)], [-np.cos(slope)]]),
+        slope=slope,
         diameter=diameter,
         packing=flow.attrs["packing"],
         wall_gap=flow.attrs.get("wall_gap", np.inf) / scales.length,
@@ -121,50 +119,3 @@ def _scaled(region: Region, scales: Scales) -> Region:
     axes = zip((region.x, region.y[rising], region.t), scales.origin, scales.of_points, strict=True)
     x, y, t = ((axis - origin) / scale for axis, origin, scale in axes)
     return Region(t, y, x, region.inside[:, rising])
-
-
-def _readings(flow: xr.Dataset, group: str, scales: Scales) -> tuple[np.ndarray, np.ndarray]:
-    if f"{group}_x" not in flow.variables:
-        return np.zeros((3, 0)), np.zeros(0)
-    columns = [flow[f"{group}_{name}"].values.ravel() for name in "xyt"]
-    pressure = flow[f"{group}_p"].values.ravel() if f"{group}_p" in flow else 0 * columns[0]
-    table = np.stack([*columns, pressure]).astype(float)
-    table = table[:, np.isfinite(table).all(0)]
-    return scales.inward(table[:3]), table[3] / scales.pressure
-
-
-def _surface_conditions(
-    points: np.ndarray, pressure: np.ndarray, region: Region, doubt: float, diameter: float
-) -> list[Constraints]:
-    if points.shape[1] < 2:
-        return []
-    normal = outward_normals(points, region)
-    kept = normal.any(0)
-    # Sampling the kink at a surface leaves a pressure of a fraction of a cell's or a grain's
-    # weight, which is no load. Taken for one, it lowers mu_2 by several per cent.
-    loaded = np.median(np.abs(pressure)) > max(region.spacing, diameter) / 2
-    weight = 1 / np.hypot(1, doubt / 0.005)
-    return [
-        boundaries.free_surface(points[:, kept], normal[:, kept], loaded * pressure[kept], weight)
-    ]
-
-
-def _walls(flow: xr.Dataset, region: Region, scales: Scales) -> list[Constraints]:
-    walls = []
-    for side in SIDES:
-        if f"boundary_{side}" not in flow.attrs:
-            continue
-        normal_axis, outward = int(side in ("bottom", "top")), 1 if side in ("right", "top") else -1
-        across, along = (region.y, region.x) if normal_axis else (region.x, region.y)
-        step = region.steps[normal_axis]
-        place = across[max(outward, 0) * -1] + outward * step / 2
-        if (stated := flow.attrs.get(f"boundary_{side}_at")) is not None:
-            place = scales.inward(np.full((3, 1), stated))[normal_axis, 0]
-        beside = np.abs(across - place) < 1.25 * step
-        frame, index = np.nonzero(
-            region.inside.compress(beside, 2 - normal_axis).any(2 - normal_axis)
-        )
-        position = [np.full(len(index), place), along[index]][:: -1 if normal_axis else 1]
-        points = np.stack([*position, region.t[frame]])
-        walls.append(boundaries.wall(points, normal_axis, flow.attrs[f"boundary_{side}"]))
-    return walls

@@ -38,7 +38,7 @@ class Region:
 
     def thinned(self, frames: int, cells: int, cells_per_frame: int) -> "Region":
         """Evenly fewer frames, and a coarser grid, within these budgets."""
-        kept = np.unique(np.linspace(0, len(self.t) - 1, frames).round().astype(int))
+        kept = evenly(len(self.t), frames)
         counts = self.inside[kept].sum((1, 2))
         excess = max(counts.sum() / cells, counts.max() / cells_per_frame)
         stride = max(1, min(int(np.ceil(np.sqrt(excess))), min(len(self.x), len(self.y)) // 6))
@@ -55,6 +55,17 @@ class Region:
 
 def nearest(axis: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.searchsorted((axis[1:] + axis[:-1]) / 2, values)
+
+
+def nearest_filled(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """`values`, with each cell that is not `known` copied from the nearest that is."""
+    index = ndimage.distance_transform_edt(~known, return_distances=False, return_indices=True)
+    return values[..., *np.asarray(index)]
+
+
+def evenly(count: int, most: int) -> np.ndarray:
+    """At most `most` indices below `count`, from the first to the last."""
+    return np.unique(np.linspace(0, count - 1, most).round().astype(int))
 
 
 def region_of(flow: xr.Dataset, present: np.ndarray | None = None) -> Region:

@@ -1,27 +1,30 @@
 """A multilayer perceptron that carries first derivatives forward beside its values."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-import equinox as eqx
-import jax.numpy as jnp
 import numpy as np
-from jax import Array
+
+from grainflow.arrays import Array, namespace
 
 
 def _affine(layer: Array, inputs: Array) -> Array:
     return layer[:, :-1] @ inputs + layer[:, -1:]
 
 
-def _swish(z: Array) -> tuple[Array, Array]:
-    gate = 0.5 + 0.5 * jnp.tanh(0.5 * z)  # cheaper in XLA than the logistic's exp and division
+def swish(z: Array) -> tuple[Array, Array]:
+    """Its value and its derivative."""
+    gate = 0.5 + 0.5 * namespace(z).tanh(
+        0.5 * z
+    )  # cheaper in XLA than the logistic's exp and division
     return z * gate, gate * (1 + z * (1 - gate))
 
 
-class MLP(eqx.Module):
+class MLP(NamedTuple):
     """A swish network on points of shape (inputs, n), a layout that keeps XLA from transposing.
 
     A layer is one matrix whose last column is the bias. The hidden layers are stacked, so that
-    an optimiser treats them in one batched operation.
+    an optimiser treats them in one batched operation. It runs on JAX and on NumPy arrays.
     """
 
     first: Array
@@ -31,7 +34,7 @@ class MLP(eqx.Module):
     def __call__(self, points: Array) -> Array:
         z = _affine(self.first, points)
         for layer in (*self.hidden, self.last):
-            z = _affine(layer, _swish(z)[0])
+            z = _affine(layer, swish(z)[0])
         return z
 
     def jet(self, points: Array) -> tuple[Array, list[Array]]:
@@ -39,7 +42,7 @@ class MLP(eqx.Module):
         z = _affine(self.first, points)
         slopes = [self.first[:, [axis]] for axis in range(len(points))]
         for layer in (*self.hidden, self.last):
-            activation, derivative = _swish(z)
+            activation, derivative = swish(z)
             z = _affine(layer, activation)
             slopes = [layer[:, :-1] @ (derivative * slope) for slope in slopes]
         return z, slopes
@@ -67,4 +70,4 @@ def random_mlp(
     first = layer(gains[0], width, ends[0])
     first[:, -1] = random.normal(0, spread, width)
     layers = first, layer(gains[1], depth - 1, width, width), layer(gains[2], ends[1], width)
-    return MLP(*layers)  # pyright: ignore[reportArgumentType]
+    return MLP(*layers)

@@ -9,13 +9,8 @@ from grainflow.inverse.result import Result
 from grainflow.physics.laws import Law, name_of
 from grainflow.uncertainty.estimate import Estimate
 from grainflow.uncertainty.evidence import Evidence
-from grainflow.uncertainty.rheology import (
-    advice_on,
-    applicability,
-    curve_of,
-    rivals_of,
-    shape_check,
-)
+from grainflow.uncertainty.rheology import advice_on, curve_of
+from grainflow.uncertainty.rivals import applicability, rivals_of, shape_check
 from grainflow.uncertainty.verdicts import Check, judge
 
 

@@ -5,9 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from grainflow.data.noise import spread
 from grainflow.inverse.frames import Column
-from grainflow.inverse.model import evaluate
 from grainflow.inverse.outcome import Outcome
 from grainflow.physics.flow import length
 from grainflow.physics.laws import LinearFriction
@@ -58,14 +56,14 @@ def _of_one_run(outcome: Outcome) -> list[Check]:
         motion,
         Check(
             "withheld velocities",
-            unexplained_velocity(outcome),
+            outcome.unexplained_velocity(),
             0.05,
             "error beyond the noise on vectors withheld from training, over the typical speed",
             f"No flow that obeys the law fits these velocities. {_CONDITIONS}.",
         ),
         Check(
             "force balance",
-            _imbalance(outcome),
+            outcome.imbalance(),
             0.05,
             "force that the network leaves unbalanced in flowing grains, over their weight",
             f"The stresses of a friction law cannot carry this flow. {_CONDITIONS}.",
@@ -107,23 +105,6 @@ def _of_one_run(outcome: Outcome) -> list[Check]:
             "Check --frame-interval: it is the time between fields, not between laser pulses.",
         ),
     ]
-
-
-def _imbalance(outcome: Outcome) -> float:
-    solved = outcome.solved
-    if outcome.imbalance is not None:
-        return outcome.imbalance
-    return solved.typical(length(solved.gathered("imbalance")))
-
-
-def unexplained_velocity(outcome: Outcome) -> float:
-    seen, withheld = outcome.solved.problem.seen, outcome.withheld
-    at = evaluate(outcome.network, outcome.units, seen.points[:, withheld])
-    errors = at.velocity - seen.velocity[:, withheld]
-    # Resting grains are easy to fit, and would hide errors in the rest.
-    moving = length(at.velocity) + length(seen.velocity[:, withheld]) > 0.5 * seen.speed
-    error = spread(errors[:, moving] if moving.sum() > 20 else errors)
-    return max(error**2 - (1.3 * seen.noise) ** 2, 0) ** 0.5 / seen.speed
 
 
 def _inertia_mismatch(outcome: Outcome) -> float:

@@ -1,7 +1,9 @@
 """With the velocities held, solve every frame's stress and the law by least squares."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from operator import methodcaller
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -9,14 +11,14 @@ from threadpoolctl import threadpool_limits
 from grainflow.data.region import Region, nearest
 from grainflow.fields.mlp import MLP
 from grainflow.inverse.frames import NODES, Column, Frame
-from grainflow.inverse.model import Units, evaluate
+from grainflow.inverse.model import Scaling, evaluate
 from grainflow.inverse.problem import SURFACE_OFFSET, WALL_FRICTION, Problem
 from grainflow.physics.flow import FlowPoint, length
 from grainflow.uncertainty.evidence import Evidence
 
 MAX_FRAMES, MAX_CELLS, MAX_CELLS_PER_FRAME = 120, 150_000, 5000
 BLOCKS = 10
-_PASSES = 8
+_PASSES, _THREADS = 8, 2
 _STILL = 1e-3
 
 
@@ -62,7 +64,7 @@ class Solved:
 
 
 def solve_directly(
-    problem: Problem, network: MLP, units: Units, start: dict[str, float], rough: bool = False
+    problem: Problem, network: MLP, scaling: Scaling, start: dict[str, float], rough: bool = False
 ) -> Solved:
     region = problem.seen.region.thinned(MAX_FRAMES, MAX_CELLS, MAX_CELLS_PER_FRAME)
     if rough:
@@ -70,10 +72,11 @@ def solve_directly(
             max(min(len(region.t), 8), len(region.t) // 4), MAX_CELLS, MAX_CELLS
         )
     law, known, outlier, unweighted = problem.unknowns.law, start, 1.0, None
-    frames = list(_frames(problem, region, network, units, start[WALL_FRICTION]))
-    with threadpool_limits(1):  # threads slow down matrices this small
+    frames = list(_frames(problem, region, network, scaling, start[WALL_FRICTION]))
+    # Matrices this small gain nothing from threads of their own, but frames run side by side.
+    with threadpool_limits(1), ThreadPoolExecutor(_THREADS) as pool:
         for done in range(1, _PASSES + 1):
-            rows = [frame.linearise(law.at(known), known, outlier) for frame in frames]
+            rows = list(pool.map(methodcaller("linearise", law.at(known), known, outlier), frames))
             columns = _reduced(frames, rows)
             evidence = _evidence(problem, columns, known)
             found = evidence.best_fit(law, known)
@@ -99,7 +102,7 @@ def curve_change(solved: Solved, other: Mapping[str, float]) -> float:
 
 
 def _frames(
-    problem: Problem, region: Region, network: MLP, units: Units, wall_friction: float
+    problem: Problem, region: Region, network: MLP, scaling: Scaling, wall_friction: float
 ) -> Iterator[Frame]:
     bounds, every_time = problem.seen.constraints, problem.seen.region.t
     bounds = bounds.take(bounds.coefficients[2:].any(0))
@@ -111,7 +114,7 @@ def _frames(
         row, column = np.nonzero(inside)
         grains = np.stack([region.x[column], region.y[row], np.full(len(row), time)])
         points.append(np.hstack([grains, group.points]))
-    flow = np.array(evaluate(network, units, np.hstack(points)))
+    flow = np.asarray(evaluate(network, scaling, np.hstack(points)))
     flows = np.split(flow, np.cumsum([at.shape[1] for at in points[:-1]], dtype=int), axis=-1)
     for at, flow, group in zip(points, flows, groups, strict=True):
         cells = (at[:2] - [[region.x[0]], [region.y[0]]]) / region.steps[:, None]

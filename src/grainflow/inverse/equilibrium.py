@@ -11,6 +11,7 @@ KNOT = 2
 
 _CUBIC = np.array([[1, -3, 3, -1], [4, 0, -6, 3], [1, 3, 3, -3], [0, 0, 0, 1]]) / 6
 _DERIVE = np.diag([1.0, 2.0, 3.0], -1)
+_LOWER = np.tril_indices(16)
 
 
 def balancing_stress(forces: np.ndarray, steps: np.ndarray, at: np.ndarray) -> np.ndarray:
@@ -35,7 +36,10 @@ def balancing_stress(forces: np.ndarray, steps: np.ndarray, at: np.ndarray) -> n
 
 
 class AiryBasis:
-    """The self-balanced stresses of a bicubic spline, at fixed points."""
+    """The self-balanced stresses of a bicubic spline, at fixed points.
+
+    A patch is a square between knots, on which sixteen splines are not zero.
+    """
 
     def __init__(self, at: np.ndarray, steps: np.ndarray) -> None:
         self.at = at
@@ -49,20 +53,22 @@ class AiryBasis:
             ]
             for power, step in zip(powers, steps / steps.max(), strict=True)
         )
-        xx, yy, xy = (
-            (x[i][:, :, None] * y[j][:, None]).reshape(-1, 16) for i, j in ((2, 0), (0, 2), (1, 1))
-        )
-        self.stresses = np.stack([-(xx + yy) / 2, (yy - xx) / 2, -xy])
-        first, second = (index.astype(int)[:, None] + np.arange(4) for index in span)
-        first, second = first[:, :, None], second[:, None]
         # Numbering across the shorter side keeps the band narrow.
-        if first.max() < second.max():
-            first, second = second, first
-        used, columns = np.unique(first * (second.max() + 1) + second, return_inverse=True)
-        self.columns, self.size = columns.reshape(-1, 16).astype(np.int32), len(used)
+        wide = span[0].max() >= span[1].max()
+        xx, yy, xy = (
+            np.einsum("ni,nj->nij" if wide else "ni,nj->nji", x[i], y[j]).reshape(-1, 16)
+            for i, j in ((2, 0), (0, 2), (1, 1))
+        )
+        self.stresses = np.stack([-(xx + yy) / 2, (yy - xx) / 2, -xy], axis=1)
+        along, across = span.astype(int)[:: 1 if wide else -1]
+        stride = across.max() + 4
+        corners, self._patch = np.unique(along * stride + across, return_inverse=True)
+        splines = corners[:, None] + np.add.outer(stride * np.arange(4), np.arange(4)).ravel()
+        used, columns = np.unique(splines, return_inverse=True)
+        self._columns, self.size = columns.reshape(-1, 16).astype(np.int32), len(used)
 
     def stress(self, coefficients: np.ndarray) -> np.ndarray:
-        return np.einsum("snk,nk->sn", self.stresses, coefficients[self.columns])
+        return (self.stresses @ coefficients[self._columns][self._patch, :, None])[..., 0].T
 
     def minimise(
         self, point: np.ndarray, weights: np.ndarray, offsets: np.ndarray, ridge: float
@@ -71,12 +77,25 @@ class AiryBasis:
 
         Returns the coefficients and the residuals. `ridge` holds the splines that nothing touches.
         """
-        entries = np.einsum("sn,snk->nk", weights, self.stresses[:, point])
-        layout = entries.ravel(), self.columns[point].ravel(), np.arange(0, entries.size + 1, 16)
+        entries = weights.T[:, None] @ self.stresses[point]
+        columns = self._columns[self._patch[point]]
+        layout = entries.ravel(), columns.ravel(), np.arange(0, entries.size + 1, 16)
         rows = sparse.csr_array(layout, shape=(len(point), self.size))
-        normal = sparse.tril(rows.T @ rows, format="coo")
-        band = np.zeros((np.ptp(self.columns, axis=1).max() + 1, self.size))
-        band[normal.row - normal.col, normal.col] = normal.data
+        band = self._band(point, weights)
         band[0] += ridge
         solution = -linalg.solveh_banded(band, rows.T @ offsets, lower=True, check_finite=False)
         return solution, rows @ solution + offsets
+
+    def _band(self, point: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The normal matrix. Summing by point and by patch is faster than a sparse product."""
+        count = len(self.stresses)
+        squares = [np.bincount(point, a * b, count) for a in weights for b in weights]
+        blocks = self.stresses.mT @ (np.transpose(squares).reshape(-1, 3, 3) @ self.stresses)
+        by_patch = sparse.csc_array((np.ones(count), self._patch, np.arange(count + 1)))
+        row, column = _LOWER
+        blocks = (by_patch @ blocks.reshape(count, -1))[:, 16 * row + column]
+        below, width = self._columns[:, row] - self._columns[:, column], self.size
+        slots = below * width + self._columns[:, column]
+        return np.bincount(slots.ravel(), blocks.ravel(), (below.max() + 1) * width).reshape(
+            -1, width
+        )

@@ -12,7 +12,7 @@ from grainflow.data.boundaries import Constraints
 from grainflow.fields.mlp import random_mlp
 from grainflow.inverse.checks import UNEXPLAINED
 from grainflow.inverse.direct import curve_change, solve_directly
-from grainflow.inverse.model import Model, Setting, Units, flow_at, values
+from grainflow.inverse.model import Model, Scaling, Setting, flow_at, values
 from grainflow.inverse.outcome import Outcome
 from grainflow.inverse.problem import SURFACE_OFFSET, WALL_FRICTION, Problem, Unknowns
 from grainflow.inverse.terms import misalignment, robust, yield_excess
@@ -38,7 +38,7 @@ _CORNER = 0.05
 
 class _Constants(NamedTuple):
     setting: Setting
-    units: Units
+    scaling: Scaling
     surface_doubt: Array
 
 
@@ -57,12 +57,12 @@ class _Residuals:
     unknowns: Unknowns
 
     def __call__(self, model: Model, constants: _Constants, batch: _Batch) -> Terms:
-        setting, units, surface_doubt = constants
+        setting, scaling, surface_doubt = constants
         free = jnp.where(batch.learns_law, model.free, stop_gradient(model.free))
         known = self.unknowns.coordinates.values(free[:, 0])
-        at = flow_at(model.network, units, batch.collocation)
+        at = flow_at(model.network, scaling, batch.collocation)
         probes = jnp.hstack([batch.constraints.points, batch.taps.reshape(3, -1)])
-        on_boundary, tapped = jnp.split(values(model.network, units, probes), [CONSTRAINTS], 1)
+        on_boundary, tapped = jnp.split(values(model.network, scaling, probes), [CONSTRAINTS], 1)
 
         measured = tapped[:2].reshape(2, *batch.taps.shape[1:]).mean(1)
         trust = 1 / jnp.hypot(0.22 * setting.speed, 20 * setting.noise)
@@ -95,7 +95,7 @@ def fast_recipe(problem: Problem, seed: int) -> Recipe:
     spread = points.std(1, keepdims=True, dtype=float)
     stretch = np.divide(0.5, spread, out=np.zeros((3, 1)), where=spread > 1e-6)  # 0: steady
     amplitude = np.array([[seen.speed], [seen.speed], [0.5], [0.2], [0.2]])
-    units = Units(single(points.mean(1, keepdims=True)), single(stretch), single(amplitude))
+    scaling = Scaling(single(points.mean(1, keepdims=True)), single(stretch), single(amplitude))
 
     def sample(random: np.random.Generator, steps: np.ndarray) -> _Batch:
         def draw(count: int, among: int = len(kept)) -> np.ndarray:
@@ -122,8 +122,8 @@ def fast_recipe(problem: Problem, seed: int) -> Recipe:
 
     def review(model: Model, stage: int) -> Review:
         held = unknowns.of(model.free)
-        solved = solve_directly(problem, model.network, units, held, rough=stage == 0)
-        outcome = Outcome(model.network, units, solved, solved.values, held, withheld)
+        solved = solve_directly(problem, model.network, scaling, held, rough=stage == 0)
+        outcome = Outcome(model.network, scaling, solved, held, withheld)
         hopeless = solved.idle or solved.unexplained(90) > UNEXPLAINED
         settled = stage > 0 and (hopeless or curve_change(solved, held) < SETTLED)
         return Review(Model(model.network, unknowns.column(solved.values)), settled, outcome)
@@ -132,7 +132,7 @@ def fast_recipe(problem: Problem, seed: int) -> Recipe:
     return Recipe(
         model=Model(network, unknowns.column()),
         residuals=_Residuals(unknowns),
-        constants=_Constants(problem.setting, units, single(seen.surface_doubt)),
+        constants=_Constants(problem.setting, scaling, single(seen.surface_doubt)),
         sample=sample,
         optimiser=Soap(),
         stages=[warmed_decay(*stage, ROUND) for stage in STAGES],

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from enum import IntEnum
 
 import numpy as np
-from scipy import fft, ndimage
+from scipy import fft
 
 from grainflow.data.boundaries import Constraints
+from grainflow.data.region import nearest_filled
 from grainflow.inverse.equilibrium import AiryBasis, balancing_stress
 from grainflow.inverse.model import LEAST_PRESSURE
 from grainflow.inverse.problem import SURFACE_OFFSET, WALL_FRICTION, Problem
@@ -67,6 +68,8 @@ class Frame:
         self.mobility, self.flows = mobility[:count], mobility**2 / (mobility**2 + _CREEP**2)
         self.layer = (setting.gravity - flow.acceleration[:, count:]) * problem.seen.surface_doubt
 
+        self.firmness = _BOUNDARY / _crowding(cells[:, count:]) ** 0.5
+
         drag = setting.wall_drag(grains)
         self.imbalance = momentum(grains, setting.gravity + wall_friction * drag)
         forces = np.zeros((_FORCES, 2, count))
@@ -103,7 +106,7 @@ class Frame:
         weights = np.hstack([
             trust * [-mu, sx, sy],
             trust * [0 * mu, sy, -sx],
-            _BOUNDARY * bounds.coefficients[2:],
+            self.firmness * bounds.coefficients[2:],
             resting * [[0], [1], [0]],
             resting * [[0], [0], [1]],
         ])  # fmt: skip
@@ -116,9 +119,9 @@ class Frame:
         offsets = np.zeros((len(self.point), len(Column) + len(NODES)))
         offsets[:, :_FORCES] = np.einsum("sn,fsn->nf", weights, self.forced[..., self.point])
         edge = offsets[on_boundary]
-        edge[:, Column.SURFACE_OFFSET] = -_BOUNDARY * (bounds.overburden * self.layer).sum(0)
+        edge[:, Column.SURFACE_OFFSET] = -self.firmness * (bounds.overburden * self.layer).sum(0)
         edge[:, Column.SURFACE_PRESSURE] = -weights[0, on_boundary] * bounds.overburden.any(0)
-        edge[:, Column.PRESENT] += _BOUNDARY * bounds.residual(
+        edge[:, Column.PRESENT] += self.firmness * bounds.residual(
             0, known[SURFACE_OFFSET] * self.layer
         )
         place = np.interp(inertial, NODES, np.arange(len(NODES)))
@@ -138,6 +141,16 @@ class Frame:
         self.misfit = np.stack([xx * sx + xy * sy - law(self.inertial) * p, xx * sy - xy * sx])
 
 
+def _crowding(cells: np.ndarray) -> np.ndarray:
+    """For each boundary point, how many share its cell.
+
+    An outline that is finer than the grid would otherwise outweigh the grains, and raise mu_2.
+    """
+    points, own = np.unique(cells[0] + 1j * cells[1], return_inverse=True)
+    _, cell, counts = np.unique(points.round(), return_inverse=True, return_counts=True)
+    return counts[cell][own]
+
+
 def _owners(cells: np.ndarray) -> np.ndarray:
     """For each cell of a box about the grains, the nearest grain point.
 
@@ -147,9 +160,3 @@ def _owners(cells: np.ndarray) -> np.ndarray:
     owner = np.full(np.array(shape), -1)
     owner[*cells] = np.arange(cells.shape[1])
     return nearest_filled(owner, owner >= 0)
-
-
-def nearest_filled(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """`values`, with each cell that is not `known` copied from the nearest that is."""
-    index = ndimage.distance_transform_edt(~known, return_distances=False, return_indices=True)
-    return values[..., *np.asarray(index)]

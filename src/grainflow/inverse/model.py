@@ -2,15 +2,14 @@
 
 from typing import NamedTuple
 
-import jax
 import numpy as np
 
 from grainflow.arrays import Array, namespace, single
-from grainflow.data.observations import Observations
 from grainflow.fields.mlp import MLP
 from grainflow.physics.flow import FlowPoint, inertial_number, length, side_wall_force
 
-_CHUNK = 2048
+_CHUNK = 256
+"""Points whose activations stay in the cache."""
 LEAST_PRESSURE = 2e-3
 
 
@@ -21,7 +20,7 @@ class Model(NamedTuple):
     free: Array
 
 
-class Units(NamedTuple):
+class Scaling(NamedTuple):
     """Maps scaled points to the network's inputs, and its outputs to scaled fields."""
 
     centre: Array
@@ -39,10 +38,6 @@ class Setting(NamedTuple):
     speed: Array
     noise: Array
 
-    @classmethod
-    def of(cls, seen: Observations) -> "Setting":
-        return cls(*(single(getattr(seen, name)) for name in cls._fields))
-
     def inertial(self, shear_rate: Array, pressure: Array) -> Array:
         pressure = namespace(pressure).maximum(pressure, LEAST_PRESSURE)
         return inertial_number(shear_rate, pressure, self.diameter, 1 / self.packing)
@@ -56,29 +51,24 @@ class Setting(NamedTuple):
         return side_wall_force(at.velocity, at.pressure, self.wall_gap, 0.02 * self.speed)
 
 
-def values(network: MLP, units: Units, points: Array) -> Array:
-    return units.amplitude * network((points - units.centre) * units.stretch)
+def values(network: MLP, scaling: Scaling, points: Array) -> Array:
+    return scaling.amplitude * network((points - scaling.centre) * scaling.stretch)
 
 
-def flow_at(network: MLP, units: Units, points: Array) -> FlowPoint:
-    value, slopes = network.jet((points - units.centre) * units.stretch)
-    scaled = (units.amplitude * s * slope for s, slope in zip(units.stretch, slopes, strict=True))
-    return FlowPoint(units.amplitude * value, *scaled)
+def flow_at(network: MLP, scaling: Scaling, points: Array) -> FlowPoint:
+    value, slopes = network.jet((points - scaling.centre) * scaling.stretch)
+    scaled = (
+        scaling.amplitude * s * slope for s, slope in zip(scaling.stretch, slopes, strict=True)
+    )
+    return FlowPoint(scaling.amplitude * value, *scaled)
 
 
-_compiled_flow_at = jax.jit(flow_at)
-
-
-def evaluate(network: MLP, units: Units, points: np.ndarray) -> FlowPoint:
-    """`flow_at` for any number of points, in chunks of one shape so that it compiles once."""
-    count = points.shape[1]
-    padded = np.pad(points.astype(np.float32), ((0, 0), (0, _CHUNK - count % _CHUNK)))
-    network, units = jax.device_put((network, units))
-    with jax.default_matmul_precision("highest"):
-        chunks = [
-            _compiled_flow_at(network, units, padded[:, start : start + _CHUNK])
-            for start in range(0, padded.shape[1], _CHUNK)
-        ]
-    parts = np.concatenate([np.asarray(chunk) for chunk in chunks], axis=-1)[..., :count]
-    # The published network has no outputs for the deviatoric stress.
-    return FlowPoint(*np.pad(parts, ((0, 0), (0, 5 - parts.shape[1]), (0, 0))))
+def evaluate(network: MLP, scaling: Scaling, points: np.ndarray) -> FlowPoint:
+    """`flow_at` in NumPy, which spares a stored result the loading of JAX and a compilation."""
+    network, points = MLP._make(map(np.asarray, network)), single(points)
+    # The published network has no outputs for the deviatoric stress, which stays zero.
+    fields = np.zeros((len(FlowPoint._fields), 5, points.shape[1]), np.float32)
+    for start in range(0, points.shape[1], _CHUNK):
+        chunk = slice(start, start + _CHUNK)
+        fields[:, : len(network.last), chunk] = flow_at(network, scaling, points[:, chunk])
+    return FlowPoint(*fields)

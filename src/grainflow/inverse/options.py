@@ -1,8 +1,9 @@
 """How a fit is run. The command line and case files take the same names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grainflow.errors import InputError
+from grainflow.settings import choice, count
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,13 +19,14 @@ class Options:
     uncertainty: tuple[str, ...] = ()
     """An input's standard deviation, such as grain_diameter=5% or wall_friction=0.02."""
 
-    def check(self) -> None:
-        if self.recipe not in ("fast", "paper"):
-            raise InputError(f"There is no recipe {self.recipe!r}. Choose fast or paper.")
-        if self.epochs is not None and self.recipe != "paper":
+    def resolved(self) -> "Options":
+        recipe = choice("recipe", self.recipe, ("fast", "paper"))
+        if self.epochs is not None and recipe != "paper":
             raise InputError("--epochs belongs to --recipe paper. The fast one stops by itself.")
-        for name, least in ("epochs", 1), ("points", 100):
-            if (count := getattr(self, name)) is not None and not least <= count <= 1_000_000:
-                raise InputError(f"--{name} must lie between {least} and 1,000,000, not {count}.")
-        if self.seed < 0:
-            raise InputError(f"--seed must be 0 or more, not {self.seed}.")
+        return replace(
+            self,
+            recipe=recipe,
+            seed=count("seed", self.seed, least=0),
+            epochs=None if self.epochs is None else count("epochs", self.epochs, 1, 1_000_000),
+            points=None if self.points is None else count("points", self.points, 100, 1_000_000),
+        )

@@ -1,30 +1,51 @@
 """What a training leaves behind."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
+from grainflow.data.noise import spread
 from grainflow.fields.mlp import MLP
 from grainflow.inverse.direct import Solved
-from grainflow.inverse.model import Units
+from grainflow.inverse.model import Scaling, evaluate
+from grainflow.physics.flow import length
 
 
 @dataclass(frozen=True)
 class Outcome:
-    network: MLP
-    units: Units
-    solved: Solved
-    values: dict[str, float]
-    """The recipe's answer."""
+    """Its answer and its stress are the direct solve's. A recipe may judge otherwise."""
 
+    network: MLP
+    scaling: Scaling
+    solved: Solved
     trained_with: dict[str, float]
     """The law that shaped the network's velocities."""
 
     withheld: np.ndarray
     """Indices of the vectors on which to test the network."""
 
-    corrected: bool = True
+    CORRECTED: ClassVar[bool] = True
     """Whether the answer and the stress are the direct solve's, rather than the network's own."""
 
-    imbalance: float | None = None
-    """The typical unbalanced force of a network that has no outputs for the stress."""
+    REMEDY: ClassVar[str] = "Try another --seed."
+    LEVEL_PER_UNDERFIT: ClassVar[float] = 0.0
+    """The error in the level of mu for each unit of `unexplained_velocity`."""
+
+    def converged(self, settled: bool, explained: bool) -> bool:
+        """Data that the law cannot explain need not settle, and that is an answer."""
+        return settled or not explained
+
+    def imbalance(self) -> float:
+        """The typical force that the network leaves unbalanced, over the weight."""
+        return self.solved.typical(length(self.solved.gathered("imbalance")))
+
+    def unexplained_velocity(self) -> float:
+        """The error beyond the noise on withheld vectors, over the typical speed."""
+        seen = self.solved.problem.seen
+        measured = seen.velocity[:, self.withheld]
+        fitted = evaluate(self.network, self.scaling, seen.points[:, self.withheld]).velocity
+        # Resting grains are easy to fit, and would hide errors in the rest.
+        moving = length(fitted) + length(measured) > 0.5 * seen.speed
+        error = spread((fitted - measured)[:, moving if moving.sum() > 20 else slice(None)])
+        return max(error**2 - (1.3 * seen.noise) ** 2, 0) ** 0.5 / seen.speed

@@ -12,7 +12,7 @@ from grainflow.arrays import Array, single
 from grainflow.errors import InputError
 from grainflow.fields.mlp import random_mlp
 from grainflow.inverse.direct import curve_change, solve_directly
-from grainflow.inverse.model import Model, Setting, Units, flow_at, values
+from grainflow.inverse.model import Model, Scaling, Setting, flow_at, values
 from grainflow.inverse.outcome import Outcome
 from grainflow.inverse.problem import WALL_FRICTION, Problem, Unknowns
 from grainflow.optim.adam import Adam
@@ -26,7 +26,7 @@ RATES = 5e-4, 1e-5
 AGREEMENT = 0.1
 """The run has converged if its curve is within this share of the direct solve's."""
 
-_PLAIN = Units(*single([np.zeros((3, 1)), np.ones((3, 1)), np.ones((3, 1))]))
+_PLAIN = Scaling(*single([np.zeros((3, 1)), np.ones((3, 1)), np.ones((3, 1))]))
 
 
 class _Batch(NamedTuple):
@@ -34,6 +34,26 @@ class _Batch(NamedTuple):
     velocity: Array
     surface: Array
     surface_pressure: Array
+
+
+@dataclass(frozen=True)
+class _Outcome(Outcome):
+    """The network's own answer. It has no outputs for the stress, so its imbalance is given."""
+
+    unbalanced: float
+
+    CORRECTED = False
+    REMEDY = "Raise --epochs, or use --recipe fast."
+    # Velocities weigh so lightly that they bend to suit a wrong law. Off by 6% after 100 epochs,
+    # they left mu_s 38% high.
+    LEVEL_PER_UNDERFIT = 4.0
+
+    def converged(self, settled: bool, explained: bool) -> bool:
+        """The run has a fixed length, so a failed check mostly means that it was too short."""
+        return settled and explained
+
+    def imbalance(self) -> float:
+        return self.unbalanced
 
 
 def strong_form(
@@ -112,7 +132,7 @@ def paper_recipe(problem: Problem, seed: int, epochs: int | None) -> Recipe:
             jax.jit(residuals)(model, problem.setting, batch)["momentum"] * (2 * len(tested)) ** 0.5
         )
         imbalance = float(np.median(length(np.asarray(left))))
-        outcome = Outcome(model.network, _PLAIN, solved, found, found, tested, False, imbalance)
+        outcome = _Outcome(model.network, _PLAIN, solved, found, tested, imbalance)
         return Review(model, curve_change(solved, found) < AGREEMENT, outcome)
 
     return Recipe(

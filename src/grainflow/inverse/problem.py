@@ -5,10 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from grainflow.arrays import single
 from grainflow.data.observations import Observations
 from grainflow.inverse.model import Setting
+from grainflow.physics.coordinates import Coordinates
+from grainflow.physics.flow import gravity_on
 from grainflow.physics.laws import Law
-from grainflow.physics.parameters import Coordinates, Parameter, Unknown
+from grainflow.physics.parameters import Parameter, Unknown
 
 WALL_FRICTION = "wall_friction"
 SURFACE_OFFSET = "surface_offset"
@@ -48,7 +51,9 @@ class Problem:
 
     @cached_property
     def setting(self) -> Setting:
-        return Setting.of(self.seen)
+        seen = self.seen
+        facts = seen.diameter, seen.packing, seen.wall_gap, seen.speed, seen.noise
+        return Setting(single(gravity_on(seen.slope)[:, None]), *map(single, facts))
 
     @property
     def flowing_rate(self) -> float:

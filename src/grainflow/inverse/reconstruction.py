@@ -10,9 +10,7 @@ from grainflow.data.layout import positions
 from grainflow.data.region import Region
 from grainflow.data.scales import Scales
 from grainflow.fields.mlp import MLP
-from grainflow.inverse.frames import nearest_filled
-from grainflow.inverse.model import Setting, Units, evaluate
-from grainflow.inverse.outcome import Outcome
+from grainflow.inverse.model import Scaling, Setting, evaluate
 from grainflow.physics.flow import length
 from grainflow.physics.laws import Law
 
@@ -35,7 +33,7 @@ FIELDS = {
 @dataclass(frozen=True)
 class Reconstruction:
     network: MLP
-    units: Units
+    scaling: Scaling
     scales: Scales
     setting: Setting
     flowing_rate: float
@@ -44,30 +42,12 @@ class Reconstruction:
     """What the direct solve adds to the network's stress, as (3, t, y, x) on `region`."""
 
     corrected: bool
-
-    @classmethod
-    def of(cls, outcome: Outcome) -> "Reconstruction":
-        solved, problem = outcome.solved, outcome.solved.problem
-        correction = np.zeros((3, *solved.region.inside.shape), np.float32)
-        for index, frame in enumerate(solved.frames if outcome.corrected else ()):
-            inside = solved.region.inside[index]
-            correction[:, index, inside] = frame.stress - frame.flow.value[2:]
-            correction[:, index] = nearest_filled(correction[:, index], inside)
-        return cls(
-            outcome.network,
-            outcome.units,
-            problem.seen.scales,
-            problem.setting,
-            problem.flowing_rate,
-            solved.region,
-            correction,
-            outcome.corrected,
-        )
+    """If not, the deviatoric stress is the law's."""
 
     def at(self, points: np.ndarray, law: Law) -> dict[str, np.ndarray]:
         """Every field at points (x, y, t), all in the input's units."""
         points = self.scales.inward(points)
-        flow = evaluate(self.network, self.units, points)
+        flow = evaluate(self.network, self.scaling, points)
         flow.value[2:] += self._correction_at(points)
         rate = length(flow.strain_rate, 1e-9)
         inertial = self.setting.inertial(rate, flow.pressure)

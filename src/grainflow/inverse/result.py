@@ -2,26 +2,24 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from grainflow.errors import InputError
+from grainflow.inverse.reconstruction import Reconstruction
 from grainflow.physics.laws import LAWS, Law, tabulated
-from grainflow.uncertainty.rheology import Rival
+from grainflow.uncertainty.rivals import Rival
 from grainflow.uncertainty.summary import Answer
-
-if TYPE_CHECKING:
-    from grainflow.inverse.reconstruction import Reconstruction
 
 
 @dataclass(frozen=True)
 class Run:
     """One flow of a fit."""
 
-    reconstruction: "Reconstruction"
+    reconstruction: Reconstruction
     grains: xr.DataArray
     unit_names: dict[str, str]
 

@@ -11,15 +11,13 @@ import xarray as xr
 from grainflow.data.region import Region
 from grainflow.data.scales import Scales
 from grainflow.fields.mlp import MLP
-from grainflow.inverse.model import Setting, Units
+from grainflow.inverse.model import Scaling, Setting
 from grainflow.inverse.reconstruction import Reconstruction
 from grainflow.inverse.result import Result, Run
 from grainflow.io.formats import netcdf
 from grainflow.store.netcdf import write_netcdf
 from grainflow.store.records import plain
-from grainflow.uncertainty.rheology import Rival
-
-_LAYERS = ("first", "hidden", "last")
+from grainflow.uncertainty.rivals import Rival
 
 
 def _numbered(stem: str, run: int) -> str:
@@ -61,7 +59,7 @@ def read(folder: Path, record: dict[str, Any], shared: dict[str, Any]) -> Result
 
 def _model_of(run: Run) -> xr.Dataset:
     found = run.reconstruction
-    arrays = {name: getattr(found.network, name) for name in _LAYERS} | found.units._asdict()
+    arrays = found.network._asdict() | found.scaling._asdict()
     arrays |= {f"region_{name}": array for name, array in vars(found.region).items()}
     arrays |= {f"setting_{name}": value for name, value in found.setting._asdict().items()}
     arrays |= {"correction": found.correction, "flowing_rate": found.flowing_rate}
@@ -79,8 +77,8 @@ def _run_of(model: xr.Dataset) -> Run:
 
     facts = json.loads(model.attrs["facts"])
     reconstruction = Reconstruction(
-        MLP(*arrays(_LAYERS)),
-        Units(*arrays(Units._fields)),
+        MLP(*arrays(MLP._fields)),
+        Scaling(*arrays(Scaling._fields)),
         Scales(**facts["scales"]),
         Setting(*arrays(Setting._fields, "setting_")),
         float(model["flowing_rate"]),

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from grainflow.inverse.checks import unexplained_velocity
 from grainflow.inverse.frames import NODES, Column
 from grainflow.inverse.outcome import Outcome
 from grainflow.uncertainty.evidence import Evidence
@@ -16,9 +15,6 @@ _RISE, _RISE_PER_NOISE, _RISE_PER_MISFIT, _RISE_PER_CELL = 0.016, 0.2, 1.0, 0.2
 _BEND = 0.007
 _SURFACE_PRESSURE = 0.1
 _FEEDBACK = 0.5
-_LEVEL_PER_UNDERFIT = 4.0
-"""The published recipe weighs velocities so lightly that they bend to suit a wrong law. Off by 6%
-after 100 epochs, they left mu_s 38% high."""
 
 
 def with_systematics(outcome: Outcome, stated: Mapping[str, float]) -> Evidence:
@@ -54,9 +50,8 @@ def with_systematics(outcome: Outcome, stated: Mapping[str, float]) -> Evidence:
         * column[Column.SURFACE_PRESSURE],
         # The network bends noisy velocities toward the law that it was trained with.
         "network": _FEEDBACK * on_curve @ (np.asarray(law.at(outcome.trained_with)(NODES)) - mu),
+        "underfit": outcome.LEVEL_PER_UNDERFIT * outcome.unexplained_velocity() * shapes[:, 0],
     }
-    if not outcome.corrected:
-        errors["underfit"] = _LEVEL_PER_UNDERFIT * unexplained_velocity(outcome) * shapes[:, 0]
     responses = {
         "grain_diameter": per_log_inertial,
         "packing": -per_log_inertial / 2,

@@ -3,11 +3,11 @@
 import numpy as np
 import xarray as xr
 
-from grainflow.data import units
 from grainflow.data.conditions import Conditions
 from grainflow.data.layout import source_of
 from grainflow.data.particles import coarse_grain
 from grainflow.errors import InputError
+from grainflow.settings import choice, quantity
 
 
 def is_dump(flow: xr.Dataset) -> bool:
@@ -29,13 +29,13 @@ def open_questions(dump: xr.Dataset, given: Conditions) -> list[str]:
 
 def gridded(dump: xr.Dataset, given: Conditions, metres: float, seconds: float) -> xr.Dataset:
     """`metres` and `seconds` are the dump's units, in which the result stays."""
-    up, source = str(given.vertical).lower(), source_of(dump)
-    if up not in ("y", "z") or not {"x", up, f"v{up}"} <= dump.variables.keys():
+    up, source = choice("vertical", given.vertical, "yz"), source_of(dump)
+    if not {"x", up, f"v{up}"} <= dump.variables.keys():
         raise InputError(f"--vertical {up} needs the columns x, {up}, vx and v{up} in {source}.")
     column = {str(name): array.values for name, array in dump.variables.items()}
     diameter = column.get("diameter", 2 * column["radius"] if "radius" in column else None)
     if diameter is None:
-        stated = units.positive(str(given.grain_diameter), "m", "--grain-diameter") / metres
+        stated = quantity("grain_diameter", str(given.grain_diameter)) / metres
         diameter = np.full(len(column["x"]), stated)
     across = column.get("z" if up == "y" else "y", np.zeros(1))
     mean = float(diameter.mean())
@@ -44,7 +44,7 @@ def gridded(dump: xr.Dataset, given: Conditions, metres: float, seconds: float) 
     else:
         size, thickness = np.pi / 6 * diameter**3, np.ptp(across) + mean
     if "t" not in column:
-        step = units.positive(given.time_step or 1, "s", "--time-step") / seconds
+        step = quantity("time_step", given.time_step or 1) / seconds
         column["t"] = column["timestep"] * step
     flow = coarse_grain(
         column["t"],
@@ -52,7 +52,7 @@ def gridded(dump: xr.Dataset, given: Conditions, metres: float, seconds: float) 
         np.stack([column["vx"], column[f"v{up}"]]),
         column.get("mass", size),
         size / thickness,
-        units.positive(given.cell, "m", "--cell") / metres if given.cell else 2 * mean,
+        quantity("cell", given.cell) / metres if given.cell else 2 * mean,
     )
     flow.attrs |= dump.attrs | {"y_axis": "up", "grain_diameter": mean * metres}
     if "mass" in column and dump.attrs.get("length_unit", "m") == "m" and metres == 1:

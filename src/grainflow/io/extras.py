@@ -5,16 +5,17 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from grainflow.data import units
+from grainflow import units
 from grainflow.errors import InputError
-from grainflow.io.reading import IMAGES, files_in, numbered
+from grainflow.io.listing import IMAGES, files_in, numbered
 from grainflow.io.table import Column, read_table
 
 
-def mask_from_images(source: Path, flow: xr.Dataset, pixel: float | None) -> np.ndarray:
+def mask_from_images(source: Path, flow: xr.Dataset, pixel: float) -> np.ndarray:
     """Where the images are white, on the flow's grid.
 
-    An image has one pixel for each vector, or is the camera's picture with `pixel` its scale.
+    An image has one pixel for each vector, or is the camera's picture with `pixel` its scale,
+    which is 0 if unknown.
     """
     from PIL import Image
 

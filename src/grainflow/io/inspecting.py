@@ -10,7 +10,9 @@ from grainflow.data import layout
 from grainflow.data.conditions import Conditions
 from grainflow.io import dumps
 from grainflow.io.preparing import opened
-from grainflow.io.resolving import Resolver
+from grainflow.io.resolving import open_questions
+from grainflow.io.stated import Stated
+from grainflow.settings import built
 
 
 def inspect(source: xr.Dataset | str | PathLike[str], **conditions: Any) -> dict[str, Any]:
@@ -44,7 +46,7 @@ def inspect(source: xr.Dataset | str | PathLike[str], **conditions: Any) -> dict
         facts |= _ranges(flow)
     named = {kind: flow.attrs.get(f"{kind}_unit") for kind in ("length", "velocity")}
     facts["units"] = named if any(named.values()) else None
-    facts["missing"] = Resolver(flow, Conditions.of(conditions)).open_questions()
+    facts["missing"] = open_questions(Stated(flow, built(Conditions, conditions, "A flow")))
     return facts
 
 

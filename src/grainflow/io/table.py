@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from grainflow.data import units
+from grainflow import units
 from grainflow.errors import InputError
 
 MAX_BYTES = 2**31

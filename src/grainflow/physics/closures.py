@@ -8,9 +8,11 @@ from typing import ClassVar
 import numpy as np
 
 from grainflow.arrays import Array
+from grainflow.constants import GRAVITY
 from grainflow.errors import InputError
-from grainflow.physics.mixture import GRAVITY, Local
+from grainflow.physics.mixture import Local
 from grainflow.physics.parameters import Parameter, Parametric
+from grainflow.settings import choice
 
 _NEARLY_PURE = 1e-9
 
@@ -29,8 +31,7 @@ class Closure(Parametric):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.diffusion_at not in ("local", "mean"):
-            raise InputError(f"--diffusion-at is local or mean, not {self.diffusion_at!r}.")
+        vars(self)["diffusion_at"] = choice("diffusion_at", self.diffusion_at, ("local", "mean"))
 
     def unit_velocity(self, at: Local) -> Array:
         """The large grains' velocity when `segregation` is one."""

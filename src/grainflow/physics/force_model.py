@@ -9,10 +9,11 @@ from dataclasses import field
 import numpy as np
 
 from grainflow.arrays import Array, namespace
+from grainflow.constants import GRAVITY
 from grainflow.errors import InputError
 from grainflow.physics.closures import Closure
 from grainflow.physics.laws import Law, MuI
-from grainflow.physics.mixture import GRAVITY, Local
+from grainflow.physics.mixture import Local
 
 SPHERES = MuI(0.364, 0.772, 0.434)
 """The friction of the simulated spheres on which the model was calibrated."""

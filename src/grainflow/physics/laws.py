@@ -5,8 +5,8 @@ from typing import ClassVar
 import numpy as np
 
 from grainflow.arrays import Array, namespace
-from grainflow.errors import InputError
 from grainflow.physics.parameters import Parameter, Parametric, Unknown
+from grainflow.settings import choice
 
 _STATIC = Unknown(0.4, (0.0, 3.0))
 _LIMITING = Unknown(0.7, (0.0, 5.0))
@@ -135,9 +135,7 @@ LAWS: dict[str, type[Law]] = {
 
 
 def law_named(name: str) -> Law:
-    if name.lower() not in LAWS:
-        raise InputError(f"There is no law {name!r}. Choose from: {', '.join(LAWS)}.")
-    return LAWS[name.lower()]()
+    return LAWS[choice("law", name, LAWS)]()
 
 
 def name_of(law: Law) -> str:

@@ -6,9 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from grainflow.arrays import Array, namespace
+from grainflow.constants import GRAVITY
 from grainflow.errors import InputError
 from grainflow.physics.laws import Law
-from grainflow.physics.mixture import GRAVITY, Local, Mixture
+from grainflow.physics.mixture import Local, Mixture
 
 
 @dataclass(frozen=True, kw_only=True)

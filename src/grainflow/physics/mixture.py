@@ -6,8 +6,6 @@ from typing import NamedTuple
 from grainflow.arrays import Array
 from grainflow.physics.flow import inertial_number
 
-GRAVITY = 9.81
-
 
 @dataclass(frozen=True)
 class Mixture:

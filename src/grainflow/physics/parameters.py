@@ -8,10 +8,10 @@ from itertools import pairwise
 from numbers import Real
 from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
 
-import numpy as np
-
-from grainflow.arrays import Array, namespace
+from grainflow.arrays import Array
 from grainflow.errors import InputError
+from grainflow.settings import assignments, key
+from grainflow.units import magnitude
 
 Parameter: TypeAlias = Any
 """A number, or an `Unknown`."""
@@ -66,7 +66,7 @@ class Parametric:
     def spelled(self, name: str) -> str:
         """The parameter that a user means by `name`, whatever its letter case."""
         for known in self.parameters:
-            if known.lower() == name.strip().lower().replace("-", "_"):
+            if key(known) == key(name):
                 return known
         raise InputError(
             f"{type(self).__name__} has no parameter {name!r}. "
@@ -77,6 +77,10 @@ class Parametric:
         """A checked copy with these parameters replaced."""
         return replace(self, **{self.spelled(name): value for name, value in values.items()})
 
+    def fixed(self, items: Any) -> Self:
+        """A checked copy with what --fix states: a mapping, or texts like "I0=0.3"."""
+        return self.given(fixed_values(items))
+
     def at(self, values: Mapping[str, Array]) -> Self:
         """An unchecked copy for solvers, which pass traced values and names of their own."""
         trial = copy.copy(self)
@@ -84,59 +88,8 @@ class Parametric:
         return trial
 
 
-@dataclass(frozen=True)
-class Coordinates:
-    """Maps an unconstrained vector to parameters that keep their bounds and their order."""
-
-    parameters: Mapping[str, Parameter]
-    increasing: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, formula: Parametric, **extra: Parameter) -> "Coordinates":
-        return cls(formula.parameters | extra, formula.increasing)
-
-    @property
-    def unknowns(self) -> dict[str, Unknown]:
-        return {k: value for k, value in self.parameters.items() if isinstance(value, Unknown)}
-
-    def values(self, free: Array) -> dict[str, Array]:
-        xp = namespace(free)
-        values = dict(self.parameters)
-        for index, name in enumerate(self.unknowns):
-            low, high = self._limits(name, values)
-            if high < math.inf:
-                values[name] = low + (high - low) * (1 + xp.tanh(free[index] / 2)) / 2
-            elif self.unknowns[name].bounds[0] > -math.inf:
-                values[name] = low + xp.exp(free[index])
-            else:
-                values[name] = free[index]
-        return values
-
-    def free(self, near: Mapping[str, float] | None = None) -> np.ndarray:
-        """The vector closest to `near`, or to the starts, that a solver can still move from."""
-        values, free = dict(self.parameters), np.zeros(len(self.unknowns))
-        for index, (name, unknown) in enumerate(self.unknowns.items()):
-            low, high = self._limits(name, values)
-            if low >= high:
-                raise InputError(f"The bounds and fixed values leave no room for {name}.")
-            value = (near or {}).get(name, unknown.start)
-            if near is None and not low < value < high:
-                value = min(1.5 * low, (low + high) / 2) if value <= low else (low + 2 * high) / 3
-            margin = 1e-3 * min(abs(unknown.start) or 1.0, high - low)
-            values[name] = value = min(max(value, low + margin), high - margin)
-            if high < math.inf:
-                free[index] = math.log((value - low) / (high - value))
-            else:
-                free[index] = math.log(value - low) if low > -math.inf else value
-        return free
-
-    def _limits(self, name: str, values: Mapping[str, Array]) -> tuple[Array, float]:
-        low, high = self.unknowns[name].bounds
-        if name not in self.increasing:
-            return low, high
-        place = self.increasing.index(name)
-        if place:
-            previous = values[self.increasing[place - 1]]
-            low = namespace(previous).maximum(low, previous)
-        later = (self.parameters[other] for other in self.increasing[place + 1 :])
-        return low, min([high, *(p.bounds[1] if isinstance(p, Unknown) else p for p in later)])
+def fixed_values(items: Any) -> dict[str, float]:
+    return {
+        name: magnitude(value, "Pa" if "pressure" in key(name) else "", f"--fix {name}")
+        for name, value in assignments("fix", items).items()
+    }

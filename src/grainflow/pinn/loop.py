@@ -1,32 +1,28 @@
 """Runs a recipe: rounds of compiled steps, a review after each stage, checkpoints in between."""
 
 import math
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import jax
 import numpy as np
 
 from grainflow.errors import ConvergenceError
 from grainflow.optim.base import Optimiser, Terms, Tree
-from grainflow.pinn.checkpoint import Checkpoint, Position
 from grainflow.pinn.recipe import Recipe, Review
-
-CHECKPOINT_SECONDS = 2.0
-
-
-class Progress(NamedTuple):
-    step: int
-    planned: int
-    """The step at which the present stage ends."""
-
-    estimates: dict[str, float]
+from grainflow.progress import Progress, Watcher
+from grainflow.store.checkpoint import Checkpoint
 
 
-Watcher: TypeAlias = Callable[[Progress], None]
+class _Position(NamedTuple):
+    model: Tree
+    state: Tree
+    stage: int = 0
+    round: int = 0
+    step: int = 0
+    history: Sequence[dict[str, float]] = ()
 
 
 @dataclass(frozen=True)
@@ -36,7 +32,8 @@ class Training:
     """One row for each round and each review: the step, the losses and the estimates."""
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+# XLA holds back to vectors of 256 bits unless asked.
+@partial(jax.jit, static_argnums=(0, 1), compiler_options={"xla_cpu_prefer_vector_width": 512})
 def _round(
     residuals: Callable[[Tree, Tree, Tree], Terms],
     optimiser: Optimiser,
@@ -62,34 +59,36 @@ def train(
 
     Batches depend on the seed and the step alone, so a resumed run repeats an unbroken one.
     """
-    at = Position(recipe.model, recipe.optimiser.start(recipe.model))
-    if checkpoint:
-        at = checkpoint.load(at)
-        checkpoint.save(at)
+    at = _Position(recipe.model, recipe.optimiser.start(recipe.model))
+    if stored := checkpoint and checkpoint.load():
+        at = _Position(*jax.tree.unflatten(jax.tree.structure(at[:2]), stored[0]), *stored[1])
+
+    def save() -> None:
+        if checkpoint:
+            checkpoint.save(jax.tree.leaves(at[:2]), at[2:])
+
+    save()
     try:
         # GPUs would otherwise multiply in TF32, which keeps three digits.
         with jax.default_matmul_precision("highest"):
             while True:
-                saved = time.monotonic()
                 for at in _rounds(recipe, seed, at):  # noqa: B020
                     if watch:
                         planned = sum(rates.size for rates in recipe.stages[: at.stage + 1])
                         watch(Progress(at.step, planned, recipe.estimates(at.model)))
-                    if checkpoint and time.monotonic() - saved > CHECKPOINT_SECONDS:
-                        checkpoint.save(at)
-                        saved = time.monotonic()
+                    if checkpoint and checkpoint.due:
+                        save()
                 review = recipe.review(at.model, at.stage)
                 history = (*at.history, {"step": at.step} | recipe.estimates(review.model))
                 if review.converged or at.stage + 1 == len(recipe.stages):
                     return Training(review, list(history))
                 state = recipe.optimiser.start(review.model)
-                at = Position(review.model, state, at.stage + 1, 0, at.step, history)
+                at = _Position(review.model, state, at.stage + 1, 0, at.step, history)
     finally:
-        if checkpoint:
-            checkpoint.save(at)
+        save()
 
 
-def _rounds(recipe: Recipe, seed: int, at: Position) -> Iterator[Position]:
+def _rounds(recipe: Recipe, seed: int, at: _Position) -> Iterator[_Position]:
     """The position after each remaining round of the present stage."""
     schedule = recipe.stages[at.stage].astype(jax.tree.leaves(at.model)[0].dtype)
 
@@ -113,5 +112,5 @@ def _rounds(recipe: Recipe, seed: int, at: Position) -> Iterator[Position]:
             )
         history = (*at.history, {"step": step} | row | recipe.estimates(model))
         next_round = len(schedule) if total < recipe.enough else at.round + 1
-        at = Position(model, state, at.stage, next_round, step, history)
+        at = _Position(model, state, at.stage, next_round, step, history)
         yield at

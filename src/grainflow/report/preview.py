@@ -7,13 +7,15 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from grainflow.data import layout, units
+from grainflow import units
+from grainflow.data import layout
 from grainflow.data.conditions import Conditions
 from grainflow.errors import InputError
 from grainflow.files import atomic
 from grainflow.io import dumps
 from grainflow.io.preparing import opened, prepare, up_of, with_surface_from_mask
-from grainflow.io.resolving import Resolver
+from grainflow.io.resolving import open_questions
+from grainflow.io.stated import Stated
 from grainflow.report.style import FAINT, FIT, SERIES
 
 _ARROWS = 1200
@@ -22,10 +24,10 @@ _ARROWS = 1200
 def draw_preview(flow: xr.Dataset, given: Conditions, path: Path) -> None:
     """Up to three frames: as a fit would see them if nothing is missing, and as read otherwise."""
     flow = opened(flow)
-    if not Resolver(flow, given).open_questions() and (
+    if not open_questions(Stated(flow, given)) and (
         dumps.is_dump(flow) or layout.valid(flow).any()
     ):
-        flow = prepare(flow, **given.stated())
+        flow = prepare(flow, **vars(given))
         unit = layout.unit_names(flow).get("L")
     else:
         unit = flow.attrs.get("length_unit")

@@ -43,7 +43,7 @@ def curve_figure(result: Result, true: Mapping[str, float]) -> Figure:
         )
     if not result.sound:
         axis.set_title("Not an answer: the model failed its checks", color=SERIES[0])
-    axis.set(xlabel="inertial number $I$ [-]", ylabel=r"friction $\mu$ [-]", xlim=(0, end))
+    axis.set(xlabel="inertial number I [-]", ylabel="friction μ [-]", xlim=(0, end))
     axis.legend(frameon=False, loc="lower right")
     return figure
 

@@ -10,15 +10,13 @@ import pandas as pd
 from grainflow.errors import GrainflowError, InputError
 from grainflow.store.case import write_case
 from grainflow.store.folder import staged
-from grainflow.store.records import read_record, write_record
+from grainflow.store.records import folder_of, read_record, write_record
 from grainflow.uncertainty.record import fields_from, record_of
 from grainflow.uncertainty.summary import Answer
 
-# Loaded on demand, since a classical segregation run need not wait for JAX.
-_FILES = {
-    "rheology": "grainflow.report.fit_files",
-    "segregation": "grainflow.report.segregation_files",
-}
+# Imported on demand, so that loading a result waits for neither Matplotlib nor the other kind.
+_STORAGE = {"rheology": "inverse.storage", "segregation": "segregation.storage"}
+_REPORT = {"rheology": "report.fit", "segregation": "report.segregation"}
 
 
 def save(
@@ -31,7 +29,8 @@ def save(
 ) -> None:
     """Write the result with its figures and report. A fit takes `truth=` to be scored against."""
     with staged(Path(folder), overwrite) as stage:
-        record = import_module(_FILES[result.KIND]).write(result, stage, **beside)
+        record = import_module(f"grainflow.{_STORAGE[result.KIND]}").write(result, stage)
+        record |= import_module(f"grainflow.{_REPORT[result.KIND]}").write(result, stage, **beside)
         if result.history:
             pd.DataFrame(result.history).to_csv(stage / "history.csv", index=False)
         if case:
@@ -41,15 +40,14 @@ def save(
 
 def load(folder: str | PathLike[str]) -> Any:
     """A saved result of either kind."""
-    folder = Path(folder)
-    folder = folder.parent if folder.suffix == ".json" else folder
+    folder = folder_of(folder)
     record = read_record(folder)
     try:
         shared = fields_from(record)
         if (folder / "history.csv").exists():
             rows = pd.read_csv(folder / "history.csv").to_dict("records")
             shared["history"] = [{k: v for k, v in row.items() if pd.notna(v)} for row in rows]
-        return import_module(_FILES[record["kind"]]).read(folder, record, shared)
+        return import_module(f"grainflow.{_STORAGE[record['kind']]}").read(folder, record, shared)
     except GrainflowError:
         raise
     except (OSError, KeyError, TypeError, ValueError) as error:

@@ -1,22 +1,18 @@
-"""What a simulation writes, and the figure that checks a fitted law against its flow."""
+"""What a simulation writes."""
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import xarray as xr
 from matplotlib import colormaps
 from PIL import Image, ImageDraw, ImageFont
 
 from grainflow.data.layout import unit_names
-from grainflow.simulation.simulating import Simulation
+from grainflow.simulation.result import Simulation
 from grainflow.store.case import write_case
 from grainflow.store.folder import staged
 from grainflow.store.netcdf import write_netcdf
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 OUTPUTS = ("observed.nc", "truth.nc", "animation.gif", "case.toml")
 _SHADES, _PAPER, _INK, _WALL = 64, 64, 65, 66
@@ -80,30 +76,3 @@ def _backdrop(size: tuple[int, int], fastest: str, font: Any) -> Image.Image:
     draw.text((left - 56, 6), "speed 0", _INK, font)
     draw.text((left + 2 * _SHADES + 6, 6), fastest, _INK, font)
     return image
-
-
-def verification_figure(verified: xr.Dataset) -> "Figure":
-    """Predicted and observed outlines at four times, and the run-out against time."""
-    from grainflow.report.style import FIT, REFERENCE, panels  # a simulation need not wait for it
-
-    names = unit_names(verified)
-    metres, seconds = (f" ({names[key]})" if names else "" for key in "LT")
-    figure, (shape, run_out) = panels(1, 2, (11, 3.6), width_ratios=(2, 1))
-    last = verified.sizes["t"] - 1
-    frames = np.unique(np.round(last * np.array([0, 0.2, 0.45, 1])).astype(int))
-    for name, colour, dashes in (("observed", REFERENCE, "--"), ("predicted", FIT, "-")):
-        style = {"color": colour, "linestyle": dashes, "linewidth": 1.3}
-        shape.plot(*(verified[f"{name}_{axis}"].values[frames].T for axis in "xy"), **style)
-        run_out.plot(verified["t"], verified[f"{name}_run_out"], label=name, **style)
-    times = ", ".join(f"{time:.3g}" for time in verified["t"].values[frames])
-    shape.set(xlabel=f"x{metres}", ylabel=f"y{metres}", aspect="equal")
-    shape.set_title(
-        f"Outlines at t = {times}{seconds}. "
-        f"The last differ by {verified['mismatch'].values[-1]:.1%} of the area",
-        fontsize="medium",
-    )
-    if verified.attrs["y_axis"] == "down":
-        shape.invert_yaxis()
-    run_out.set(xlabel=f"t{seconds}", ylabel=f"run-out{metres}")
-    run_out.legend(frameon=False)
-    return figure

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 FIT, REFERENCE, FAINT = "#1f5fa8", "#222222", "#9a9a9a"
 SERIES = ("#d1495b", "#edae49", "#00a08a", "#7b4ea3", "#30638e")
-_SYMBOLS = {"mu_s": r"$\mu_s$", "mu_2": r"$\mu_2$", "I0": "$I_0$"}
+# Labels are plain Unicode, since Matplotlib takes 0.4 s to start typesetting mathematics.
+_SYMBOLS = {"mu_s": "μₛ", "mu_2": "μ₂", "I0": "I₀"}
 
 
 def panels(

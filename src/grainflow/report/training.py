@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 
 from grainflow.report.style import FIT, REFERENCE, panels, symbol
 from grainflow.uncertainty.summary import Answer
@@ -30,5 +31,6 @@ def training_figure(answer: Answer, true: Mapping[str, float]) -> Figure:
         rows = history[np.isfinite(history[name])]
         axes[-1].semilogy(rows["step"], rows[name], lw=1, label=str(name).removeprefix("loss: "))
     axes[-1].set(xlabel="training step", ylabel="loss [-]")
+    axes[-1].yaxis.set(major_formatter=LogFormatter(), minor_formatter=LogFormatter())
     axes[-1].legend(frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
     return figure

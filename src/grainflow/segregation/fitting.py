@@ -10,11 +10,14 @@ import xarray as xr
 from grainflow.data.layout import fingerprint
 from grainflow.errors import InputError
 from grainflow.io.profiles import columns_of
-from grainflow.physics.parameters import Coordinates, Unknown
+from grainflow.physics.coordinates import Coordinates
+from grainflow.physics.parameters import Unknown
 from grainflow.segregation.classical import HEIGHTS, solve_classically
 from grainflow.segregation.problem import Problem, problem_of
 from grainflow.segregation.result import Segregation
-from grainflow.segregation.solving import result_of, settings_of
+from grainflow.segregation.settings import settings_of
+from grainflow.segregation.solving import result_of
+from grainflow.settings import assignments, key
 from grainflow.solvers.marching import at_heights, cells_for, march
 from grainflow.uncertainty.estimate import estimate
 from grainflow.uncertainty.verdicts import Check, judge
@@ -41,7 +44,8 @@ def fit_segregation(measured: Any, free: Sequence[str] = (), **settings: Any) ->
     table = _checked(columns_of(measured, ("z", "c_large"), ("t",)), problem)
     closure, advice = problem.closure, []
     names = [closure.spelled(name) for name in ([free] if isinstance(free, str) else free)]
-    names = names or list(closure.unknowns) or [n for n in _BOTH if n not in str(given.fix).lower()]
+    fixed = set(map(key, assignments("fix", given.fix)))
+    names = names or list(closure.unknowns) or [name for name in _BOTH if name not in fixed]
     closure = closure.given({name: _unknown(closure.parameters[name]) for name in names})
     only_ratio = "t" not in table and set(_BOTH) <= closure.unknowns.keys()
     if only_ratio:

@@ -1,14 +1,13 @@
 """From settings to a checked problem."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from grainflow.data import units
+from grainflow import units
 from grainflow.errors import InputError
 from grainflow.io.profiles import spanning_profile
 from grainflow.io.table import read_table
@@ -24,9 +23,11 @@ from grainflow.physics.force_model import SPHERES, ForceModel
 from grainflow.physics.laws import Law, tabulated
 from grainflow.physics.layers import Bagnold, Heap, Layer, Profiled, UniformShear
 from grainflow.physics.mixture import Mixture
+from grainflow.physics.parameters import fixed_values
 from grainflow.segregation.settings import Settings
+from grainflow.settings import choice, key, quantity, taken
 from grainflow.solvers.marching import Profile, centres
-from grainflow.store.records import read_record
+from grainflow.store.records import folder_of, read_record
 
 MODELS: dict[str, type[Closure]] = {
     "force": ForceModel,
@@ -55,14 +56,16 @@ class Problem:
 
 
 def problem_of(given: Settings) -> Problem:
-    height = _positive(given, "height", "m")
+    height = quantity("height", given.height)
     start, mean = _start(given, height)
     mixture = Mixture(
-        _positive(given, "d_large", "m"),
-        _positive(given, "d_small", "m"),
+        quantity("d_large", given.d_large),
+        quantity("d_small", given.d_small),
         mean,
-        units.positive(given.grain_density or _ANY_DENSITY, "kg/m**3", "--grain-density"),
-        _positive(given, "density_ratio", ""),
+        quantity(
+            "grain_density", _ANY_DENSITY if given.grain_density is None else given.grain_density
+        ),
+        quantity("density_ratio", given.density_ratio),
     )
     if mixture.d_small > mixture.d_large:
         raise InputError("--d-small is larger than --d-large. Swap them.")
@@ -77,7 +80,7 @@ def problem_of(given: Settings) -> Problem:
         raise InputError(
             "Beside a given pressure the grains' weight matters. Give --grain-density."
         )
-    until = None if given.until is None else _positive(given, "until", "s")
+    until = None if given.until is None else quantity("until", given.until)
     if not layer.CLOSED and (until or given.initial is not None):
         raise InputError(
             "A heap is steady and starts from its feed. Leave out --until and --initial."
@@ -85,18 +88,12 @@ def problem_of(given: Settings) -> Problem:
     return Problem(layer, closure, start, until, visited)
 
 
-def _positive(given: Settings, name: str, unit: str) -> float:
-    return units.positive(getattr(given, name), unit, units.flag(name))
-
-
 def _start(given: Settings, height: float) -> tuple[Profile, float]:
-    stated = (
-        None if given.mean_large is None else units.magnitude(given.mean_large, "", "--mean-large")
-    )
+    stated = None if given.mean_large is None else quantity("mean_large", given.mean_large)
     if given.initial is None:
-        if stated is None or not 0 <= stated <= 1:
+        if stated is None:
             raise InputError(
-                f"--mean-large must be a fraction from 0 to 1, not {given.mean_large}."
+                "Give --mean-large, the share of large grains, or an --initial profile."
             )
         return lambda heights: np.full(heights.shape, stated), stated
     initial: Any = given.initial
@@ -128,7 +125,7 @@ def _rheology(source: Any) -> tuple[Law, tuple[float, float] | None]:
             raise InputError(f"The rheology needs a value for {', '.join(source.unknowns)}.")
         return source or SPHERES, None
     if isinstance(source, str | Path):
-        folder = Path(source).parent if Path(source).suffix == ".json" else Path(source)
+        folder = folder_of(source)
         record = read_record(folder)
         sound = record["kind"] == "rheology" and all(check["passed"] for check in record["checks"])
         if sound:
@@ -140,20 +137,12 @@ def _rheology(source: Any) -> tuple[Law, tuple[float, float] | None]:
 
 
 def _layer(given: Settings, mixture: Mixture, height: float, law: Law) -> Layer:
-    packing, overburden = (
-        _positive(given, "packing", ""),
-        units.magnitude(given.overburden, "Pa", "--overburden"),
-    )
-    if packing > 1:
-        raise InputError(f"--packing is a fraction of 1 at most, not {given.packing}.")
-    if overburden < 0:
-        raise InputError(f"--overburden is a pressure of 0 or more, not {given.overburden}.")
     slope = math.radians(units.degrees(given.slope or 0, "--slope"))
     shared: dict[str, Any] = {
         "mixture": mixture,
         "height": height,
-        "packing": packing,
-        "overburden": overburden,
+        "packing": quantity("packing", given.packing),
+        "overburden": quantity("overburden", given.overburden),
         "slope": slope,
     }
     flows = [
@@ -171,12 +160,12 @@ def _layer(given: Settings, mixture: Mixture, height: float, law: Law) -> Layer:
     if not flows:
         return Bagnold(**shared, inertial=Bagnold.inertial_on(abs(slope), law))
     if flows == ["shear_rate"]:
-        return UniformShear(**shared, shear_rate=_positive(given, "shear_rate", "1/s"))
+        return UniformShear(**shared, shear_rate=quantity("shear_rate", given.shear_rate))
     if flows == ["feed_rate"]:
         return Heap(
             **shared,
-            feed_rate=_positive(given, "feed_rate", "m**2/s"),
-            length=_positive(given, "heap_length", "m"),
+            feed_rate=quantity("feed_rate", given.feed_rate),
+            length=quantity("heap_length", given.heap_length),
         )
     table = spanning_profile(
         given.profiles, height, "--profiles", ("z", "shear_rate"), ("pressure",)
@@ -191,19 +180,15 @@ def _layer(given: Settings, mixture: Mixture, height: float, law: Law) -> Layer:
 
 def _closure(given: Settings, layer: Layer, law: Law) -> Closure:
     model: Any = given.model
-    stated: Mapping[str, float] = {
-        name: units.magnitude(value, "Pa" if "pressure" in name.lower() else "", f"--fix {name}")
-        for name, value in units.assignments(given.fix, "--fix").items()
-    }
+    stated = fixed_values(given.fix)
     if isinstance(model, str):
-        if (kind := MODELS.get(model.lower())) is None:
-            raise InputError(f"There is no model {model!r}. Choose from: {', '.join(MODELS)}.")
-        needed: dict[str, Any] = {
-            name: value
-            for name, value in stated.items()
-            if name == "reference_pressure" and kind is PressureCorrected
-        }
-        model = kind(**needed)
+        kind = MODELS[choice("model", model, MODELS)]
+        # A coefficient that has no default must be there from the start.
+        model = (
+            kind(**{key(name): value for name, value in taken(dict(stated), kind).items()})
+            if kind is PressureCorrected
+            else kind()
+        )
         if isinstance(layer, Heap) and model.diffusion == Closure.diffusion:
             model = model.given({"diffusion": HEAP_DIFFUSION})
     elif not isinstance(model, Closure):

@@ -1,7 +1,12 @@
 """What a user may say about a segregation problem. The command line takes the same names."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
+
+from grainflow.errors import InputError
+from grainflow.settings import built, choice, count
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,3 +59,18 @@ class Settings:
     """Most steps of the paper's recipe. 5000 as published."""
     seed: int = 0
     """The same seed gives the same PINN."""
+
+
+def settings_of(stated: Mapping[str, Any]) -> Settings:
+    given = built(Settings, stated, "Segregation")
+    solver = choice("solver", given.solver, ("classical", "pinn"))
+    recipe = choice("recipe", given.recipe, ("fast", "paper"))
+    if given.steps is not None and recipe != "paper":
+        raise InputError("--steps belongs to --recipe paper. The fast one stops by itself.")
+    return replace(
+        given,
+        solver="pinn" if recipe == "paper" else solver,
+        recipe=recipe,
+        seed=count("seed", given.seed, least=0),
+        steps=None if given.steps is None else count("steps", given.steps, 1, 1_000_000),
+    )

@@ -8,15 +8,16 @@ import numpy as np
 
 from grainflow.errors import ConvergenceError, InputError
 from grainflow.physics.layers import Heap
+from grainflow.progress import Watcher
 from grainflow.segregation.classical import labelled, settling_time, solve_classically, stops_of
 from grainflow.segregation.problem import Problem, problem_of
 from grainflow.segregation.result import Segregation, degree_of
-from grainflow.segregation.settings import Settings
+from grainflow.segregation.settings import Settings, settings_of
 from grainflow.solvers.marching import centres
 from grainflow.uncertainty.verdicts import Check
 
 
-def segregate(*, watch: Any = None, **settings: Any) -> Segregation:
+def segregate(*, watch: Watcher | None = None, **settings: Any) -> Segregation:
     """How a mixture separates in a column or on a heap. `settings` are those of `Settings`."""
     given = settings_of(settings)
     problem = problem_of(given)
@@ -54,24 +55,6 @@ def _tolerance(problem: Problem, given: Settings) -> float:
     if problem.steady:
         return 2e-3
     return 1e-2 if problem.layer.CLOSED else 3e-2  # a heap's front crosses the bed at a slant
-
-
-def settings_of(stated: dict[str, Any]) -> Settings:
-    try:
-        given = Settings(**stated)
-    except TypeError as error:
-        raise InputError(
-            f"{str(error).partition('() ')[2].capitalize()}. See docs/segregation.md."
-        ) from error
-    if given.solver not in ("classical", "pinn") or given.recipe not in ("fast", "paper"):
-        raise InputError("--solver is classical or pinn, and --recipe is fast or paper.")
-    if given.seed < 0 or (
-        given.steps is not None and not (given.recipe == "paper" and 0 < given.steps <= 10**6)
-    ):
-        raise InputError(
-            "--seed is 0 or more, and --steps, from 1 to 1,000,000, belongs to --recipe paper."
-        )
-    return replace(given, solver="pinn") if given.recipe == "paper" else given
 
 
 def result_of(problem: Problem, given: Settings, c: np.ndarray) -> Segregation:

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from grainflow.arrays import Array
-from grainflow.fields.mlp import MLP
+from grainflow.fields.mlp import MLP, swish
 from grainflow.optim.base import Terms
 from grainflow.optim.levenberg import LevenbergMarquardt
 from grainflow.pinn.recipe import Recipe, Review
@@ -79,8 +79,7 @@ def _kinked_network(
     sharpness = np.concatenate([np.full(12, 10.0), np.full(8, max(scale / 2, 5)), 2 / tops])
     sharpness *= random.uniform(0.9, 1.1, len(places)) * (-1) ** np.arange(len(places))
     first = np.column_stack([sharpness, -sharpness * places])
-    z = first @ [heights, np.ones(len(heights))]
-    gate = fraction(z)
-    basis = (gate * (1 + z * (1 - gate)) * np.sign(sharpness)[:, None] * emphasis).T
+    slopes = swish(first @ [heights, np.ones(len(heights))])[1]
+    basis = (slopes * np.sign(sharpness)[:, None] * emphasis).T
     heads = np.linalg.lstsq(basis, slope * emphasis, rcond=1e-4)[0] / np.abs(sharpness)
-    return MLP(first, np.zeros((0, len(first), len(first) + 1)), np.append(heads, 0)[None])  # pyright: ignore[reportArgumentType]
+    return MLP(first, np.zeros((0, len(first), len(first) + 1)), np.append(heads, 0)[None])

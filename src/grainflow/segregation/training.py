@@ -4,7 +4,8 @@ import jax
 import numpy as np
 
 from grainflow.errors import InputError
-from grainflow.pinn.loop import Watcher, train
+from grainflow.pinn.loop import train
+from grainflow.progress import Watcher
 from grainflow.segregation.problem import Problem
 from grainflow.segregation.settings import Settings
 

@@ -1,14 +1,16 @@
 """The flows that can be simulated. Each lays itself out on a grid."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from grainflow.data import units
+from grainflow import units
 from grainflow.errors import InputError
+from grainflow.settings import built, choice, quantity
 from grainflow.solvers.flow.box import Box
 
 _FEWEST = 4
@@ -35,11 +37,13 @@ class Scenario:
 
     def __post_init__(self) -> None:
         for name in (field.name for field in fields(self)):
-            value, label = getattr(self, name), units.flag(name)
+            value = getattr(self, name)
             if name == "slope":
-                number = units.degrees(f"{value}deg" if isinstance(value, Real) else value, label)
+                number = units.degrees(
+                    f"{value}deg" if isinstance(value, Real) else value, "--slope"
+                )
             else:
-                number = units.positive(value, "m", label)
+                number = quantity(name, value)
             object.__setattr__(self, name, number)
 
     def layout(self, cells: int | None) -> Layout:
@@ -124,6 +128,11 @@ class Incline(Scenario):
 
 
 SCENARIOS = {"collapse": Collapse, "silo": Silo, "incline": Incline}
+
+
+def scenario_named(name: str, sizes: Mapping[str, Any]) -> Collapse | Silo | Incline:
+    name = choice("scenario", name, SCENARIOS)
+    return built(SCENARIOS[name], sizes, f"The {name}")
 
 
 def block(box: Box, width: float, height: float) -> np.ndarray:

@@ -8,10 +8,12 @@ import xarray as xr
 from threadpoolctl import threadpool_limits
 
 from grainflow.data.layout import FORMAT_VERSION
+from grainflow.data.region import evenly
 from grainflow.errors import ConvergenceError, InputError
 from grainflow.physics.laws import Law
-from grainflow.simulation.filmed import Filmed, Placed, placed
+from grainflow.simulation.filmed import Filmed
 from grainflow.simulation.outlines import front_of, outline_of
+from grainflow.simulation.placing import Placed, placed
 from grainflow.simulation.running import Run, refuse_too_large
 
 _FRAMES = 100
@@ -31,8 +33,7 @@ def verify(flow: xr.Dataset, law: Law, wall_friction: float | None = None) -> xr
     run = Run.of(grid.box, grid.cell, grid.depth, law, facts)
     refuse_too_large(grid.box, film.area / grid.cell**2, _FRAMES * grid.box.columns * grid.box.rows)
 
-    count = len(film.region.t)
-    frames = np.unique(np.linspace(0, count - 1, min(count, _FRAMES)).round().astype(int))
+    frames = evenly(len(film.region.t), _FRAMES)
     times, (x, y) = film.region.t[frames], grid.axes()
     centres = x[1:] - grid.cell / 2, y[1:] - grid.cell / 2
     in_view = _in_view(film, grid)

@@ -4,6 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from grainflow import settings
 from grainflow.errors import InputError
 from grainflow.store.records import plain
 
@@ -39,7 +40,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def plain_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
-    renamed = {key.strip().lower().replace("-", "_"): value for key, value in table.items()}
+    renamed = {settings.key(name): value for name, value in table.items()}
     if len(renamed) < len(table):
         raise InputError(f"{path} gives one setting twice, in two spellings. Remove one.")
     return renamed
@@ -66,7 +67,5 @@ def write_case(path: Path, options: dict[str, Any]) -> None:
             return [stored(key, item) for item in value]
         return str(Path(value).absolute()) if key in PATHS else plain(value)
 
-    stated = {
-        key: stored(key, value) for key, value in options.items() if value not in (None, (), [])
-    }
+    stated = {key: stored(key, value) for key, value in settings.stated(options).items()}
     path.write_text(tomli_w.dumps({"format_version": FORMAT_VERSION} | stated), encoding="utf-8")

@@ -10,7 +10,7 @@ from grainflow.errors import InputError
 
 RESULT = "result.json"
 CHECKPOINTS = "checkpoint-*.npz"
-_FIGURES = ("curve", "training", "pressure", "profile", "evolution", "outlines")
+_FIGURES = ("curve", "training", "pressure", "profile", "outlines")
 _OURS = (
     RESULT,
     "case.toml",

@@ -4,6 +4,7 @@ import json
 import math
 from dataclasses import asdict, is_dataclass
 from importlib.metadata import version
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,11 @@ def write_record(folder: Path, kind: str, record: dict[str, Any]) -> None:
     versions = {name: version(name) for name in _PACKAGES}
     whole = {"format_version": FORMAT_VERSION, "kind": kind} | record | {"versions": versions}
     (folder / RESULT).write_text(json.dumps(plain(whole), indent=1) + "\n", encoding="utf-8")
+
+
+def folder_of(result: str | PathLike[str]) -> Path:
+    """A result is named by its folder or by its result.json."""
+    return Path(result).parent if Path(result).suffix == ".json" else Path(result)
 
 
 def read_record(folder: Path) -> dict[str, Any]:

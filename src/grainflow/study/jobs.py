@@ -2,7 +2,6 @@
 
 import json
 import time
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +13,12 @@ from grainflow.errors import ConvergenceError, GrainflowError, InputError
 from grainflow.files import atomic
 from grainflow.io.formats import netcdf
 from grainflow.physics.laws import LAWS, law_named
-from grainflow.simulation.scenarios import SCENARIOS
+from grainflow.settings import taken
+from grainflow.simulation.scenarios import SCENARIOS, scenario_named
 from grainflow.store.folder import drop_checkpoints
 from grainflow.store.netcdf import write_netcdf
 from grainflow.store.records import plain
-from grainflow.study.plan import Job, option_names
+from grainflow.study.plan import Job
 from grainflow.uncertainty.summary import Answer
 
 FORMAT_VERSION = 1
@@ -65,15 +65,11 @@ def failure(why: str) -> Row:
     return {"status": "failed", "why": why}
 
 
-def _simulate(folder: Path, scenario: str = "collapse", law: str = "mu-i", **options: Any) -> Row:
-    def taken(kinds: Iterable[Any]) -> dict[str, Any]:
-        names = option_names(*kinds)
-        return {name: options.pop(name) for name in list(options) if name in names}
-
-    if scenario not in SCENARIOS:
-        raise InputError(f"There is no scenario {scenario!r}. Choose from: {', '.join(SCENARIOS)}.")
-    flow = SCENARIOS[scenario](**taken(SCENARIOS.values()))
-    friction = law_named(law).given(taken(LAWS.values()))
+def _simulate(
+    folder: Path, scenario: str = "collapse", law: str = "mu-i", fix: Any = (), **options: Any
+) -> Row:
+    flow = scenario_named(scenario, taken(options, *SCENARIOS.values()))
+    friction = law_named(law).fixed(taken(options, *LAWS.values())).fixed(fix)
     done = gf.simulate(flow, friction, checkpoints=folder, **options)
     write_netcdf(done.observed, folder / "observed.nc")
     write_netcdf(done.truth, folder / "truth.nc")
@@ -86,7 +82,7 @@ def _fit(job: Job, folder: Path) -> Row:
     if job.simulation:
         data = folder.with_name(job.simulation.name)
         truth = data / "truth.nc"
-    law = law_named(options.pop("law", "mu-i")).given(options.pop("fix", {}))
+    law = law_named(options.pop("law", "mu-i")).fixed(options.pop("fix", ()))
     flow = gf.read(data)
     if "degrade" in job.stages:
         flow = gf.degraded(flow, **{"seed": options.get("seed", 0)} | job.stages["degrade"])

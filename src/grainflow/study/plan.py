@@ -1,38 +1,39 @@
 """From a study's file to its jobs."""
 
 import hashlib
-import inspect
 import itertools
 import json
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from grainflow.data.conditions import Conditions
 from grainflow.errors import InputError
 from grainflow.inverse.options import Options
-from grainflow.io.reading import files_in
+from grainflow.io.listing import files_in
 from grainflow.physics.laws import LAWS
-from grainflow.segregation.settings import Settings
+from grainflow.segregation.settings import Settings as Segregating
+from grainflow.settings import key, names_in
 from grainflow.simulation.scenarios import SCENARIOS
-from grainflow.simulation.simulating import simulate
+from grainflow.simulation.settings import Settings as Simulating
 from grainflow.store.case import PATHS, plain_keys, read_toml
 
 MAX_JOBS = 10_000
 
 
-def option_names(*kinds: Any) -> set[str]:
-    return {field.name.lower() for kind in kinds for field in fields(kind)}
-
-
-_KEYS = {
-    "simulate": option_names(*SCENARIOS.values(), *LAWS.values())
-    | set(inspect.signature(simulate).parameters) - {"checkpoints", "watch"},
-    "degrade": {"noise", "coarsen", "every", "seed"},
-    "fit": option_names(Options, Conditions) | {"data", "truth", "law", "fix"},
-    "segregate": option_names(Settings) | {"measured", "free"},
+_OPTIONS = {
+    "simulate": [
+        "scenario",
+        "law",
+        "fix",
+        *names_in(Simulating, *SCENARIOS.values(), *LAWS.values()),
+    ],
+    "degrade": ["noise", "coarsen", "every", "seed"],
+    "fit": ["data", "truth", "law", "fix", *names_in(Options, Conditions)],
+    "segregate": ["measured", "free", *names_in(Segregating)],
 }
+_KEYS = {stage: set(map(key, names)) for stage, names in _OPTIONS.items()}
 
 
 @dataclass(frozen=True)
@@ -101,14 +102,14 @@ def _grid(stage: str, table: dict[str, Any], path: Path) -> list[dict[str, Any]]
             k: v if isinstance(v, list) else [v]
             for k, v in (table | plain_keys(case, path)).items()
         }
-        for key, values in axes.items():
-            if key not in _KEYS[stage] or not values:
+        for name, values in axes.items():
+            if name not in _KEYS[stage] or not values:
                 raise InputError(
-                    f"{path}: {key} in [{stage}] is empty or not an option. "
+                    f"{path}: {name} in [{stage}] is empty or not an option. "
                     f"Choose from: {', '.join(sorted(_KEYS[stage]))}."
                 )
-            if key in PATHS:
-                axes[key] = [str(path.parent.absolute() / str(value)) for value in values]
+            if name in PATHS:
+                axes[name] = [str(path.parent.absolute() / str(value)) for value in values]
         _refuse_many(len(found) + math.prod(map(len, axes.values())), path)
         found += [
             dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())

@@ -1,7 +1,7 @@
 """`run_study`: hands the jobs to Dask, and gathers their rows."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
@@ -10,7 +10,9 @@ from typing import Any
 import pandas as pd
 
 from grainflow.errors import InputError, missing_extra
+from grainflow.progress import Progress, Watcher
 from grainflow.report.study import write_study
+from grainflow.settings import count
 from grainflow.store.folder import claim
 from grainflow.study import jobs
 from grainflow.study.plan import Job, jobs_in
@@ -25,12 +27,12 @@ def run_study(
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
-    watch: Callable[[tuple[int, int, dict[str, int]]], None] | None = None,
+    watch: Watcher | None = None,
 ) -> pd.DataFrame:
     """Run the jobs that the folder `out` does not hold yet, and write its table and figures."""
     planned, out = jobs_in(Path(study)), Path(out).absolute()
-    if workers is not None and (workers < 1 or scheduler):
-        raise InputError("--workers is 1 or more, and is for local processes, not --scheduler.")
+    if workers is not None and count("workers", workers) and scheduler:
+        raise InputError("--workers is for local processes. Leave it out beside --scheduler.")
     # A table is replaced unasked only by one that has all of its jobs.
     claim(
         out, overwrite or _listed(out) <= {job.name for job in planned}, ("table.csv", "study.p*")
@@ -41,7 +43,7 @@ def run_study(
             rows[name] = row
             if watch:
                 failed = sum(row["status"] != "done" for row in rows.values())
-                watch((len(rows), len(planned), {"jobs": len(rows), "failed": failed}))
+                watch(Progress(len(rows), len(planned), {"jobs": len(rows), "failed": failed}))
     options = pd.DataFrame([_options(job) for job in planned])
     varied = options.loc[:, options.astype(str).nunique(dropna=False) > 1]
     results = pd.DataFrame([rows[job.name] | {"job": job.name} for job in planned])

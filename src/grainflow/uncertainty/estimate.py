@@ -8,7 +8,8 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.special import stdtrit
 
-from grainflow.physics.parameters import Coordinates, Unknown
+from grainflow.physics.coordinates import Coordinates
+from grainflow.physics.parameters import Unknown
 
 Z95 = 1.959964
 _STEP = 1e-3  # relative; coarse enough for a law that computes in single precision

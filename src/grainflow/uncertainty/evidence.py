@@ -7,8 +7,9 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from grainflow.arrays import Array
+from grainflow.physics.coordinates import Coordinates
 from grainflow.physics.laws import Law
-from grainflow.physics.parameters import Coordinates, Parameter
+from grainflow.physics.parameters import Parameter
 from grainflow.uncertainty.estimate import Estimate, best_fit, estimate
 
 

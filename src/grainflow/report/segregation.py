@@ -1,55 +1,27 @@
-"""Everything that a segregation result writes beside result.json, and reading it back."""
+"""The figures and the page of a segregation result."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xarray as xr
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from grainflow.io.formats import netcdf
 from grainflow.report.page import write_page
 from grainflow.report.style import FIT, REFERENCE, panels, save_figure
 from grainflow.report.training import training_figure
 from grainflow.segregation.result import Segregation
-from grainflow.store.netcdf import write_netcdf
 
-_SHARE = "share of large grains $c$ [-]"
+_SHARE = "share of large grains c [-]"
 
 
 def write(result: Segregation, folder: Path) -> dict[str, Any]:
-    write_netcdf(result.c.to_dataset(), folder / "concentration.nc")
     if result.converged:
-        for name, line in (("profile", result.profile), ("deposit", result.deposit)):
-            if line is not None:
-                line.to_series().to_csv(folder / f"{name}.csv")
         save_figure(profile_figure(result), folder / "profile")
     if result.history:
         save_figure(training_figure(result, {}), folder / "training")
     write_page(folder, "segregation.html", result)
-    measured = result.measured
-    return {
-        "degree_of_segregation": result.degree,
-        "segregation_time": result.time,
-        "outside_range": result.notes,
-        "measured": None
-        if measured is None
-        else {name: measured[name].values for name in measured},
-    }
-
-
-def read(folder: Path, record: dict[str, Any], shared: dict[str, Any]) -> Segregation:
-    measured = record["measured"]
-    return Segregation(
-        **shared,
-        c=netcdf.load(folder / "concentration.nc")["c_large"],
-        degree=record["degree_of_segregation"],
-        notes=record["outside_range"],
-        timer=lambda: record["segregation_time"],
-        measured=measured
-        and xr.Dataset({name: ("point", column) for name, column in measured.items()}),
-    )
+    return {}
 
 
 def profile_figure(result: Segregation) -> Figure:
@@ -58,7 +30,7 @@ def profile_figure(result: Segregation) -> Figure:
     if result.deposit is not None:
         axes[0].plot(c["x"], result.deposit, color=FIT)
         axes[0].set(
-            xlabel="distance from the feed $x$ [m]",
+            xlabel="distance from the feed x [m]",
             ylabel=_SHARE,
             ylim=(-0.02, 1.02),
             title="deposit",
@@ -70,7 +42,7 @@ def profile_figure(result: Segregation) -> Figure:
         mesh = axes[1].pcolormesh(
             along, c["z"], c.T, vmin=0, vmax=1, cmap="RdBu_r", rasterized=True
         )
-        axes[1].set(xlabel=f"${along.name}$ [{along.attrs['units']}]", ylabel="height $z$ [m]")
+        axes[1].set(xlabel=f"{along.name} [{along.attrs['units']}]", ylabel="height z [m]")
         figure.colorbar(mesh, label=_SHARE)
     return figure
 
@@ -94,4 +66,4 @@ def _draw_profiles(axis: Any, result: Segregation) -> None:
                 then = measured.isel(point=measured["t"] == time)
                 axis.plot(then["c_large"], then["z"], ".", ms=3, color=colour, rasterized=True)
         axis.legend(frameon=False, fontsize=8)
-    axis.set(xlabel=_SHARE, ylabel="height $z$ [m]", xlim=(-0.02, 1.02))
+    axis.set(xlabel=_SHARE, ylabel="height z [m]", xlim=(-0.02, 1.02))

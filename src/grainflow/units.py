@@ -52,15 +52,8 @@ def magnitude(value: Quantity, target: str, label: str) -> float:
     return number * factor(unit, target, label) if unit else number
 
 
-def positive(value: Quantity, target: str, label: str) -> float:
-    number = magnitude(value, target, label)
-    if number <= 0:
-        raise InputError(f"{label} must be positive, not {value}.")
-    return number
-
-
 def degrees(value: Quantity, label: str) -> float:
-    """An angle, which needs its unit: 0.4 is as likely a slope in radians as 23 is in degrees."""
+    """An angle needs its unit: 0.4 is as likely a slope in radians as 23 is in degrees."""
     number, unit = split(value, label)
     if number and not unit:
         raise InputError(f"{label} {value} needs a unit: write {value}deg or {value}rad.")
@@ -68,18 +61,3 @@ def degrees(value: Quantity, label: str) -> float:
     if abs(angle) >= 90:
         raise InputError(f"{label} must lie between -90deg and 90deg, not {value}.")
     return angle
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def assignments(items: Any, label: str) -> dict[str, Any]:
-    """A mapping, from one or from texts like "I0=0.3"."""
-    if hasattr(items, "keys"):
-        return dict(items)
-    pairs = [str(item).partition("=") for item in ([items] if isinstance(items, str) else items)]
-    for name, equals, value in pairs:
-        if not (name and equals and value):
-            raise InputError(f"{label} takes NAME=VALUE, not {name + equals + value!r}.")
-    return {name.strip(): value.strip() for name, _, value in pairs}

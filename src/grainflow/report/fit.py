@@ -1,28 +1,24 @@
-"""Everything that a rheology fit writes beside result.json."""
+"""The figures and the page of a rheology fit."""
 
 from pathlib import Path
 from typing import Any
 
-from grainflow.inverse import storage
 from grainflow.inverse.result import Result
 from grainflow.inverse.scoring import reference_for, score
 from grainflow.report.display import film_of
 from grainflow.report.page import write_page
 from grainflow.report.rheology import curve_figure, pressure_figure
-from grainflow.report.simulation import verification_figure
 from grainflow.report.style import save_figure
 from grainflow.report.training import training_figure
+from grainflow.report.verification import verification_figure
 from grainflow.store.netcdf import write_netcdf
-
-read = storage.read
 
 
 def write(result: Result, folder: Path, truth: Any = None, verified: Any = None) -> dict[str, Any]:
+    """Returns what result.json gains: the errors against `truth`."""
     reference = None if truth is None else reference_for(result, truth)
     true = {} if reference is None else reference.attrs
-    record = storage.write(result, folder)
-    if reference is not None:
-        record["errors"] = score(result, reference)
+    errors = None if reference is None else score(result, reference)
     if result.history:
         save_figure(training_figure(result, true), folder / "training")
     if result.converged:
@@ -34,7 +30,5 @@ def write(result: Result, folder: Path, truth: Any = None, verified: Any = None)
         write_netcdf(verified, folder / "verification.nc")
         save_figure(verification_figure(verified), folder / "outlines")
     film = film_of(result) if shown else None
-    write_page(
-        folder, "rheology.html", result, film=film, verified=verified, errors=record.get("errors")
-    )
-    return record
+    write_page(folder, "rheology.html", result, film=film, verified=verified, errors=errors)
+    return {} if errors is None else {"errors": errors}

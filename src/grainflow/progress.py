@@ -1,0 +1,17 @@
+"""What a long run tells whoever watches it."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeAlias
+
+
+class Progress(NamedTuple):
+    step: float
+    """Training steps, simulated time or finished jobs."""
+
+    planned: float
+    """Where `step` ends, as far as is known. Training may add a stage."""
+
+    estimates: Mapping[str, float]
+
+
+Watcher: TypeAlias = Callable[[Progress], None]

@@ -1,0 +1,55 @@
+"""Where a long run stands, on disk."""
+
+import json
+import time
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grainflow.errors import InputError
+from grainflow.files import atomic
+
+FORMAT_VERSION = 1
+_SECONDS = 2.0
+
+
+class Checkpoint:
+    """`job` spells out the data and the settings, so that one run never continues another."""
+
+    def __init__(self, folder: Path, name: str, job: str) -> None:
+        self.path = folder / f"checkpoint-{name}.npz"
+        self._header = {"format_version": FORMAT_VERSION, "job": job}
+        self._next = time.monotonic() + _SECONDS
+
+    @property
+    def due(self) -> bool:
+        """Saving this often takes a twentieth of the time at most."""
+        return time.monotonic() > self._next
+
+    def save(self, arrays: Sequence[Any], place: Any = None) -> None:
+        """`place` is anything that JSON holds."""
+        began, header = time.monotonic(), json.dumps(self._header | {"place": place})
+        with atomic(self.path) as path:
+            np.savez(path, *arrays, header=np.bytes_(header))
+        self._next = time.monotonic() + max(_SECONDS, 20 * (time.monotonic() - began))
+
+    def load(self) -> tuple[list[np.ndarray], Any] | None:
+        """What was saved, if anything."""
+        if not self.path.exists():
+            return None
+        try:
+            with self.path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+                header = json.loads(stored["header"].item())
+                arrays = [stored[f"arr_{index}"][()] for index in range(len(stored) - 1)]
+        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+            raise InputError(f"{self.path} is damaged. Start again with --overwrite.") from error
+        place = header.pop("place")
+        if header != self._header:
+            raise InputError(
+                f"{self.path} belongs to other data or settings. Resume with the same command "
+                "as before, or start again with --overwrite."
+            )
+        return arrays, place
