@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that --help is instant."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -53,6 +55,9 @@ for order, command in enumerate(
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # Collecting garbage among the libraries' objects, as they load and at exit, takes 0.8 s.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, print_error=False, exit_on_error=False)
     except KeyboardInterrupt as stop:

@@ -26,7 +26,7 @@ class Optimiser(Protocol):
         ...
 
     def refresh(self, state: Tree) -> Tree:
-        """Costly upkeep, done once after each round of steps."""
+        """Upkeep after each round of steps. It runs on the host, and costs no compilation."""
         return state
 
 

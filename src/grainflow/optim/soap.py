@@ -59,12 +59,12 @@ class Soap(Optimiser):
 
     def refresh(self, state: Tree) -> Tree:
         def rebased(old: _Moments) -> _Moments:
-            row_basis, column_basis = (jnp.linalg.eigh(s)[1] for s in (old.rows, old.columns))
+            row_basis, column_basis = (np.linalg.eigh(s)[1] for s in (old.rows, old.columns))
             left, right = row_basis.mT @ old.row_basis, old.column_basis.mT @ column_basis
             first, second = left @ old.first @ right, left**2 @ old.second @ right**2
             return _Moments(first, second, old.rows, old.columns, row_basis, column_basis)
 
-        return state[0], [rebased(moments) for moments in state[1]]
+        return state[0], [rebased(moments) for moments in jax.device_get(state[1])]
 
     def _blend(self, old: Array, new: Array) -> Array:
         return self.memory * old + (1 - self.memory) * new

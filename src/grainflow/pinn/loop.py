@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from grainflow.errors import ConvergenceError
 from grainflow.optim.base import Optimiser, Terms, Tree
@@ -32,8 +33,13 @@ class Training:
     """One row for each round and each review: the step, the losses and the estimates."""
 
 
-# XLA holds back to vectors of 256 bits unless asked.
-@partial(jax.jit, static_argnums=(0, 1), compiler_options={"xla_cpu_prefer_vector_width": 512})
+_XLA = {
+    "xla_cpu_prefer_vector_width": 512,  # where the processor has such vectors
+    "xla_cpu_multi_thread_eigen": False,  # handing on products this small costs more than it gains
+}
+
+
+@partial(jax.jit, static_argnums=(0, 1), compiler_options=_XLA)
 def _round(
     residuals: Callable[[Tree, Tree, Tree], Terms],
     optimiser: Optimiser,
@@ -49,7 +55,7 @@ def _round(
         return (model, state), losses
 
     (model, state), losses = jax.lax.scan(step, carry, schedule)
-    return model, optimiser.refresh(state), {name: loss.mean() for name, loss in losses.items()}
+    return model, state, losses
 
 
 def train(
@@ -69,8 +75,9 @@ def train(
 
     save()
     try:
-        # GPUs would otherwise multiply in TF32, which keeps three digits.
-        with jax.default_matmul_precision("highest"):
+        # GPUs would otherwise multiply in TF32, which keeps three digits. Idle BLAS threads
+        # would spin between rounds.
+        with jax.default_matmul_precision("highest"), threadpool_limits(1):
             while True:
                 for at in _rounds(recipe, seed, at):  # noqa: B020
                     if watch:
@@ -103,7 +110,7 @@ def _rounds(recipe: Recipe, seed: int, at: _Position) -> Iterator[_Position]:
         step = at.step + len(rates)
         batches = draw(step)  # overlaps with the round, which runs asynchronously
         model, state, losses = done
-        row = {f"loss: {name}": float(loss) for name, loss in losses.items()}
+        row = {f"loss: {name}": float(loss.mean()) for name, loss in jax.device_get(losses).items()}
         total = sum(row.values())
         if not math.isfinite(total):
             raise ConvergenceError(
@@ -112,5 +119,5 @@ def _rounds(recipe: Recipe, seed: int, at: _Position) -> Iterator[_Position]:
             )
         history = (*at.history, {"step": step} | row | recipe.estimates(model))
         next_round = len(schedule) if total < recipe.enough else at.round + 1
-        at = _Position(model, state, at.stage, next_round, step, history)
+        at = _Position(model, recipe.optimiser.refresh(state), at.stage, next_round, step, history)
         yield at
