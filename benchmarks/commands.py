@@ -1,75 +1,148 @@
 """Every command and its Python call, on small and large inputs, and the training step.
 
-Usage: python benchmarks/commands.py [commands] [step] [workers]
+Usage: python benchmarks/commands.py [commands] [fine] [workers] [step]
 """
 
+import json
 import os
 import sys
 import tempfile
+import time
 import timeit
 import zipfile
 from pathlib import Path
 
 import numpy as np
-from common import DATA, LAB, REFERENCE, grainflow, table, timed
+import pandas as pd
+from common import DATA, LAB, REFERENCE, flags, grainflow, python, table, timed
 
-COLLAPSE = (
-    "collapse --mu-s 0.3 --mu-2 0.54 --I0 0.3 --grain-diameter 0.03333 --width 1 --height 1 "
-    "--gravity 1 --length 5 --until 5 --interval 0.05"
-)
-SIMULATE = (
-    "gf.simulate(gf.Collapse(1, 1, 5), gf.MuI(0.3, 0.54, 0.3), grain_diameter=0.03333, "
-    "gravity=1, until=5, interval=0.05)"
-)
+import grainflow as gf
+
+LAW = {"mu_s": 0.36, "mu_2": 0.62, "I0": 0.3}
+COLUMN = {"d_large": 0.003, "d_small": 0.002, "height": 0.05, "mean_large": 0.4, "shear_rate": 30}
+DEEP = COLUMN | {"d_large": 6e-4, "d_small": 3e-4, "height": 0.3, "until": 3000}
+
+
+def write_inputs(work):
+    zipfile.ZipFile(DATA / "lab" / "frames.zip").extractall(work)
+    random, c = np.random.default_rng(0), gf.segregate(**COLUMN, until=30).c
+    for size, points, profiles, jobs in (
+        ("small", 30, c[1::5, ::20], 2),
+        ("large", 10**6, c[1:], 100),
+    ):
+        inertial = 10 ** random.uniform(-3, 0, points)
+        mu = gf.MuI(**LAW)(inertial) + random.normal(0, 0.01, points)
+        pd.DataFrame({"I": inertial, "mu": mu}).to_csv(work / f"{size}-points.csv", index=False)
+        noisy = profiles + random.normal(0, 0.02, profiles.shape)
+        noisy.to_dataframe().to_csv(work / f"{size}-profiles.csv")
+        grid = COLUMN | {
+            "d_large": [0.003, 0.005],
+            "mean_large": np.linspace(0.1, 0.9, jobs).tolist(),
+        }
+        lines = (f"{name} = {value}" for name, value in grid.items())
+        (work / f"{size}.toml").write_text("\n".join(["[segregate]", *lines]))
+
+
+def simulating(scenario, out, sizes, **settings):
+    settings = {"grain_diameter": 0.001, "packing": 0.6, "interval": 0.005} | settings
+    return (
+        f"simulate {scenario} {flags(LAW | sizes | settings)} --out {out}",
+        f"gf.simulate(gf.{scenario.title()}(**{sizes}), gf.MuI(**{LAW}), **{settings})",
+    )
+
+
+def fitting(data, out, i0=0.3, **conditions):
+    return (
+        f"fit {data} {flags(conditions)} --fix I0={i0} --out {out}",
+        f"gf.fit('{data}', gf.MuI(I0={i0}), **{conditions})",
+    )
 
 
 def commands(work):
-    zipfile.ZipFile(DATA / "lab" / "frames.zip").extractall(work)
-    fit, fine, frame = "--fix I0=0.3 --out", DATA / "collapse-fine", "frames/PIVlab_30.txt"
-    conditions = " ".join(LAB[:-2])
+    """The simulated flows, the tables and the studies are new: no default was chosen on them."""
+    write_inputs(work)
+    frame, low = "frames/PIVlab_30.txt", {"width": 0.06, "height": 0.04, "length": 0.2}
+    tall = {"width": 0.05, "height": 0.12, "length": 0.5}
+    silo = {"width": 0.1, "height": 0.15, "outlet": 0.02}
     runs = {
         "`--help`": ("--help", None),
         "An error in the arguments": ("fit --colour red", None),
+        "`demo`": ("demo", None),
         "`inspect`, one frame": (f"inspect {frame}", f"gf.inspect('{frame}')"),
         "`inspect`, 100 frames": ("inspect frames", "gf.inspect('frames')"),
-        "`convert`, 100 frames": (f"convert frames {conditions} --out a.nc", None),
-        "`demo`": ("demo", None),
-        "`fit`, 61,000 vectors": (
-            f"fit {REFERENCE} {fit} a",
-            f"gf.fit('{REFERENCE}', gf.MuI(I0=0.3))",
+        "`convert`, 100 frames": (
+            f"convert frames {flags(LAB)} --out a.nc",
+            f"gf.prepare('frames', **{LAB})",
         ),
-        "`fit`, another collapse, code cached": (
-            f"fit {REFERENCE.with_name('mus040-mu064')} {fit} b",
+        "`simulate`, a low column": simulating("collapse", "low", low, until=0.25),
+        "`simulate`, a silo": simulating("silo", "silo", silo, until=0.5),
+        "`simulate`, a tall column on 512 cells": simulating(
+            "collapse", "tall", tall, until=0.5, cells=512, output_cells=512
+        ),
+        "`fit`, that low column": fitting("low", "a"),
+        "`fit`, that tall column": fitting("tall", "b"),
+        "`fit`, another collapse, code cached": (fitting(REFERENCE, "c")[0], None),
+        "`fit`, 100 laboratory frames": fitting("frames", "d", 0.279, **LAB),
+        "Load the low column's fit, and evaluate it": (
             None,
+            "gf.load('a').evaluate(0.05, 0.01, 0.1)",
         ),
-        "`fit`, 988,000 vectors": (f"fit {fine} {fit} c --truth {fine}/truth.nc", None),
-        "`fit`, laboratory frames": (f"fit frames {' '.join(LAB)} --out d", None),
-        "Load a result and evaluate it": (None, "gf.load('a').evaluate(1, 0.2, 2)"),
-        "`simulate collapse`": (f"simulate {COLLAPSE} --out e", SIMULATE),
+        "Load the tall column's, and all its fields": (None, "gf.load('b').fields"),
+        "`segregate`, steady": (f"segregate {flags(COLUMN)} --out e", f"gf.segregate(**{COLUMN})"),
+        "`segregate`, 1,000 grains deep, in time": (
+            f"segregate {flags(DEEP)} --out f",
+            f"gf.segregate(**{DEEP})",
+        ),
     }
+    for size, rows in ("small", "1,000"), ("large", "100,000"):
+        runs[f"`segregate --measured`, {rows} points"] = (
+            f"segregate {flags(COLUMN)} --measured {size}-profiles.csv --out g{size}",
+            f"gf.fit_segregation('{size}-profiles.csv', **{COLUMN})",
+        )
+    for size, rows in ("small", "30"), ("large", "a million"):
+        runs[f"`fit-points`, {rows}"] = (
+            f"fit-points {size}-points.csv --out h{size}",
+            f"import pandas; gf.fit_points(*pandas.read_csv('{size}-points.csv').values.T)",
+        )
+    for size, jobs in ("small", 4), ("large", 200):
+        runs[f"`study`, {jobs} mixtures"] = (
+            f"study {size}.toml --out i{size}",
+            f"gf.run_study('{size}.toml', 'j{size}')",
+        )
     row = table("Run", "Command", "Python call")
     for name, (command, call) in runs.items():
-        cache = work / "cache" if "61,000" in name or "cached" in name else None
-        costs = [
-            command
-            and grainflow(
-                *command.split(), folder=work, cache=cache, allowed=(2 * ("error" in name),)
-            ),
-            call and timed(sys.executable, "-c", f"import grainflow as gf; {call}", folder=work),
-        ]
-        row(name, *(f"{c.seconds:.2f} s, {c.megabytes:.0f} MB" if c else "" for c in costs))
-        if "--truth" in (command or ""):
-            scored = costs[0].output.splitlines()[-2]
-    print("\nAt full resolution:", scored)
+        cache = work / "cache" if name.endswith(("that low column", "cached")) else None
+        options = {"folder": work, "cache": cache, "allowed": (2 * ("error" in name),)}
+        row(
+            name,
+            grainflow(*command.split(), **options) if command else "",
+            python(call, folder=work) if call else "",
+        )
+
+
+def fine(work):
+    """One flow at two resolutions. Each error is the mean of three seeds."""
+    row = table("Vectors", "μs", "μ2", "p, flowing", "Command")
+    for name, case in ("61,000", REFERENCE), ("988,000", DATA / "collapse-fine"):
+        costs, errors = [], []
+        for seed in range(3):
+            options = f"--fix I0=0.3 --seed {seed} --overwrite --out".split()
+            costs.append(grainflow("fit", case, "--truth", case / "truth.nc", *options, work))
+            errors.append(json.loads((work / "result.json").read_text())["errors"])
+        mean = pd.DataFrame(errors).mean()
+        row(
+            name,
+            f"{mean.mu_s:+.2%}",
+            f"{mean.mu_2:+.2%}",
+            f"{mean.p_flowing:.2%}",
+            sorted(costs)[1],
+        )
 
 
 def step(_):
     os.environ.setdefault("PJRT_NPROC", "1")
-    import time
-
     import jax
 
-    import grainflow as gf
     from grainflow.inverse import fast
 
     square, multiply = jax.numpy.ones((2048, 2048)), jax.jit(lambda a: a @ a)
@@ -102,6 +175,8 @@ def workers(work):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["commands", "workers", "step"]:
+    for part in sys.argv[1:] or ["commands", "fine", "workers", "step"]:
         with tempfile.TemporaryDirectory() as folder:
-            {"commands": commands, "step": step, "workers": workers}[part](Path(folder))
+            {"commands": commands, "fine": fine, "step": step, "workers": workers}[part](
+                Path(folder)
+            )

@@ -18,30 +18,17 @@ PEER_PYTHON = os.environ.get("PEER_PYTHON", sys.executable)
 
 COLLAPSES = sorted(path.parent for path in DATA.glob("collapse/*/observed.nc"))
 REFERENCE = DATA / "collapse" / "mus030-mu054"
-LAB = [
-    "--grain-diameter",
-    "0.001549",
-    "--grain-density",
-    "2500",
-    "--packing",
-    "0.6",
-    "--frame-interval",
-    "0.005048",
-    "--y-axis",
-    "down",
-    "--wall-gap",
-    "0.18",
-    "--wall-friction",
-    "0.18",
-    "--fix",
-    "I0=0.279",
-]
+LAB = {"grain_diameter": 0.001549, "grain_density": 2500, "packing": 0.6, "y_axis": "down"}
+LAB |= {"frame_interval": 0.005048, "wall_gap": 0.18, "wall_friction": 0.18}
 
 
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+
+    def __str__(self):
+        return f"{self.seconds:.{1 + (self.seconds < 2)}f} s, {self.megabytes:.0f} MB"
 
 
 _LAUNCHER = """
@@ -69,6 +56,14 @@ def timed(*command, cache=None, folder=None, allowed=(0,)):
 
 def grainflow(*arguments, **options):
     return timed(sys.executable, "-m", "grainflow", *arguments, **options)
+
+
+def python(call, **options):
+    return timed(sys.executable, "-c", f"import grainflow as gf; {call}", **options)
+
+
+def flags(settings):
+    return " ".join(f"--{name.replace('_', '-')}={value}" for name, value in settings.items())
 
 
 def peer(script, *arguments):

@@ -1,4 +1,4 @@
-"""A long PIV series: reading it against pivpy, and fitting it.
+"""A long PIV series: reading it against pivpy, and every command on it.
 
 Usage: python benchmarks/reading.py [FRAMES]
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import xarray as xr
-from common import DATA, PEER_PYTHON, grainflow, table, timed
+from common import DATA, PEER_PYTHON, flags, grainflow, python, table, timed
 
 HEIGHT, TICK = 0.1, (0.1 / 9.81) ** 0.5
 
@@ -33,33 +33,36 @@ def write_series(folder, frames):
         (folder / f"field_{number:04}.txt").write_text(
             "# x\ty\tu\tv\tflags\tmask\n" + "".join(rows)
         )
-    return (times[1] - times[0]) * TICK
+    return float(times[1] - times[0]) * TICK
 
 
 def main(work, frames):
     (folder := work / "frames").mkdir()
     interval = write_series(folder, frames)
-    ours = timed(sys.executable, "-c", f"import grainflow; grainflow.read({str(folder)!r})")
+    given = {"length_unit": "m", "velocity_unit": "m/s", "y_axis": "up", "grain_density": 2500}
+    given |= {"packing": 1, "frame_interval": interval, "grain_diameter": HEIGHT / 30}
+    ours = python("gf.read('frames')", folder=work)
     theirs = timed(
-        PEER_PYTHON, "-c", f"from pivpy import io; io.read_directory({str(folder)!r}, ext='.txt')"
+        PEER_PYTHON,
+        "-c",
+        "from pivpy import io; io.read_directory('frames', ext='.txt')",
+        folder=work,
     )
-    conditions = "--length-unit m --velocity-unit m/s --y-axis up --grain-density 2500 --packing 1"
-    fit = grainflow(
-        "fit",
-        folder,
-        *conditions.split(),
-        "--frame-interval",
-        interval,
-        "--grain-diameter",
-        HEIGHT / 30,
-        "--fix",
-        "I0=0.3",
-        "--out",
-        work / "out",
+    row = table(f"{frames:,} frames of 128 x 128", "Command", "Python call")
+    row("Read", "", ours)
+    row("Read with pivpy", "", theirs)
+    for name, more, call in (
+        ("inspect", "", f"gf.inspect('frames', **{given})"),
+        ("convert", "--out a.nc", f"gf.prepare('frames', **{given})"),
+        ("fit", "--fix I0=0.3 --out out", f"gf.fit('frames', gf.MuI(I0=0.3), **{given})"),
+    ):
+        command = f"{name} frames {flags(given)} {more}".split()
+        row(f"`{name}`", grainflow(*command, folder=work), python(call, folder=work))
+    row(
+        "Load the fit, and evaluate it",
+        "",
+        python("gf.load('out').evaluate(0.1, 0.02, 0.2)", folder=work),
     )
-    row = table(f"{frames:,} frames of 128 x 128", "Time", "Memory")
-    for name, cost in ("`gf.read`", ours), ("pivpy", theirs), ("`grainflow fit`", fit):
-        row(name, f"{cost.seconds:.1f} s", f"{cost.megabytes:.0f} MB")
     print(f"\nReading is {theirs.seconds / ours.seconds:.1f} times as fast as pivpy.")
     print(json.loads((work / "out" / "result.json").read_text())["parameters"])
 

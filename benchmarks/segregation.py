@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import DATA, grainflow, peer, table
+from common import DATA, flags, grainflow, peer, table
 
 import grainflow as gf
 
@@ -89,10 +89,11 @@ def speed():
     cost, step = peer("duan_torch.py")
     source = SOURCE_STEPS * step["step_seconds"]
     row("The source's 5,000 steps in PyTorch", f"{source:.0f} s", f"{cost.megabytes:.0f} MB", 1)
-    flags = [f"--{name.replace('_', '-')}={value}" for name, value in COLUMN.items()]
     for options in "--solver pinn", "--solver classical", "--solver pinn --until 60", "--until 60":
         with tempfile.TemporaryDirectory() as folder:
-            cost = grainflow("segregate", *flags, *options.split(), "--out", Path(folder))
+            cost = grainflow(
+                "segregate", *flags(COLUMN).split(), *options.split(), "--out", Path(folder)
+            )
         ratio = "" if "until" in options else f"{source / cost.seconds:.0f}"
         row(f"`segregate {options}`", f"{cost.seconds:.1f} s", f"{cost.megabytes:.0f} MB", ratio)
     row(

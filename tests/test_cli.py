@@ -8,19 +8,9 @@ import pytest
 
 from grainflow.inverse import fitting
 
-COLUMN = [
-    "segregate",
-    "--d-large",
-    "4mm",
-    "--d-small",
-    "2mm",
-    "--height",
-    "0.1",
-    "--shear-rate",
-    "100",
-    "--mean-large",
-    "0.5",
-]
+COLUMN = (
+    "segregate --d-large 4mm --d-small 2mm --height 0.1 --shear-rate 100 --mean-large 0.5".split()
+)
 SPOILT = {
     "no v": lambda flow: flow.drop_vars("v"),
     "--grain-diameter": lambda flow: flow.drop_attrs().assign_attrs(density=1, gravity=1),

@@ -4,10 +4,10 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import grainflow as gf
-from grainflow.store.case import read_case
 from grainflow.study.plan import jobs_in
 
 ROOT = Path(__file__).parents[1]
@@ -15,24 +15,64 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.m
 
 
 def blocks(page, language):
-    return re.findall(
-        rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL
-    )
+    text = (ROOT / page).read_text(encoding="utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-@pytest.mark.parametrize(("page", "printed"), [("fit", "mu_s  0.30"), ("segregation", "0.260")])
-def test_python_examples(page, printed, demo_folder, tmp_path, monkeypatch, capsys):
+@pytest.fixture
+def desk(demo_folder, tmp_path, monkeypatch):
+    """A folder with the collapse that the pages speak of."""
     shutil.copytree(demo_folder, tmp_path / "collapse")
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(blocks(f"docs/{page}.md", "python")), {"__name__": __name__})
+    return tmp_path
+
+
+@pytest.fixture
+def measurements(desk, collapse):
+    """The other inputs that they name. The frames are of that collapse, 45 mm high."""
+    (desk / "frames").mkdir()
+    metres, speed = 0.045, (9.81 * 0.045) ** 0.5
+    frames = collapse[["u", "v"]].interp(t=np.arange(0.1, 3, 0.005 * speed / metres))
+    for number, (_, frame) in enumerate(frames.groupby("t")):
+        table = frame.to_dataframe().reset_index()[["x", "y", "u", "v"]]
+        table = table * [metres, -metres, speed, -speed]
+        headings = ["x [m]", "y [m]", "u [m/s]", "v [m/s]"]
+        table.to_csv(desk / "frames" / f"{number}.csv", header=headings, index=False)
+    (desk / "run7.toml").write_text(blocks("docs/experiments.md", "toml")[0])
+    shutil.copy(ROOT / "examples" / "particle-collapse" / "shear.csv", desk)
+    column = {"d_large": 0.004, "d_small": 0.002, "height": 0.1, "mean_large": 0.5}
+    gf.segregate(**column, shear_rate=100).c[::20].to_series().to_csv(desk / "profiles.csv")
+
+
+@pytest.mark.parametrize(
+    ("page", "printed"),
+    [
+        ("README.md", "mu_s  0.30"),
+        ("docs/fit.md", "mu_s  0.30"),
+        ("docs/segregation.md", "0.260"),
+        ("docs/simulate.md", "100 frames"),
+    ],
+)
+def test_python_examples(page, printed, desk, capsys):
+    exec("\n".join(blocks(page, "python")), {"__name__": __name__})
     assert printed in capsys.readouterr().out
 
 
-def test_case_file_and_studies(tmp_path):
-    (tmp_path / "a.toml").write_text(blocks("docs/experiments.md", "toml")[0])
-    assert read_case(tmp_path / "a.toml")["fix"] == ["I0=0.279"]
-    (tmp_path / "b.toml").write_text(blocks("docs/studies.md", "toml")[0])
-    studies = [tmp_path / "b.toml", *ROOT.glob("examples/studies/*.toml")]
+@pytest.mark.parametrize("page", ["fit", "experiments", "segregation", "simulate"])
+def test_commands(page, measurements, run):
+    """All but those with a placeholder, and the one that needs a particle simulation."""
+    lines = "".join(blocks(f"docs/{page}.md", "sh")).replace("\\\n", "").splitlines()
+    commands = [line.split() for line in lines if "..." not in line and ".dump" not in line]
+    assert len(commands) >= 2
+    for program, *arguments in commands:
+        status, output, errors = run(*arguments, "--overwrite")
+        assert (program, status, errors) == ("grainflow", 0, "")
+        assert "Failed check" not in output
+
+
+def test_studies_are_valid(tmp_path):
+    (tmp_path / "a.toml").write_text(blocks("docs/studies.md", "toml")[0])
+    studies = [tmp_path / "a.toml", *ROOT.glob("examples/studies/*.toml")]
     assert [len(jobs_in(path)) > 1 for path in studies] == [True] * 4
 
 

@@ -14,6 +14,8 @@ import grainflow as gf
 from grainflow.cli import main
 from grainflow.data.observations import observations_of
 from grainflow.inverse import fast
+from grainflow.inverse.direct import solve_directly
+from grainflow.inverse.problem import Problem, Unknowns
 from grainflow.inverse.sampling import drawn_by_shear
 
 
@@ -21,16 +23,8 @@ from grainflow.inverse.sampling import drawn_by_shear
 def saved(demo_folder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fit")
     data = shutil.copy(demo_folder / "observed.nc", folder / "<i>&run.nc")
-    arguments = [
-        "fit",
-        data,
-        "--fix",
-        "I0=0.3",
-        "--truth",
-        demo_folder / "truth.nc",
-        "--out",
-        folder / "out",
-    ]
+    truth, out = demo_folder / "truth.nc", folder / "out"
+    arguments = "fit", data, "--fix", "I0=0.3", "--truth", truth, "--out", out
     assert main(list(map(str, arguments))) == 0
     return folder / "out"
 
@@ -71,6 +65,19 @@ def test_a_resting_base_carries_the_grains_above_it(saved, collapse):
     assert np.sum(base["p"] + base["tau_xx"]) == pytest.approx(
         (1 + braking) * depth[depth > 0].sum(), rel=0.02
     )
+
+
+def test_a_finely_drawn_surface_does_not_move_the_law(saved, collapse):
+    result, surface = gf.load(saved), collapse[[f"surface_{name}" for name in "txyp"]]
+    (along,) = surface.dims
+    starts = np.flatnonzero(np.diff(surface.surface_t) == 0)
+    finer = surface.interp({along: np.add.outer(starts, np.arange(6) / 6).ravel()}).drop_vars(along)
+    flow = gf.prepare(collapse.drop_dims(along).assign(finer))
+    problem = Problem(observations_of(flow), Unknowns(gf.MuI(I0=0.3), 0.0))
+    held = result.runs[0].reconstruction
+    start = result.values | {"wall_friction": 0.0, "surface_offset": 0.0}
+    solved = solve_directly(problem, held.network, held.scaling, start)
+    assert solved.values["mu_2"] == pytest.approx(result.values["mu_2"], rel=0.003)
 
 
 def test_an_interrupted_fit_resumes_to_the_same_result(saved, collapse, tmp_path):

@@ -74,6 +74,14 @@ def test_failures_are_rows_and_finished_jobs_are_kept(run):
     assert row.stat().st_mtime_ns == written
 
 
+def test_a_study_in_which_every_job_fails_says_why(run):
+    Path("s.toml").write_text(COLLAPSE.replace("width = 1", ""))
+    status, output, errors = run("study", "s.toml", "--workers", 1)
+    assert status == 2
+    assert "2 failed: The collapse needs --width." in output
+    assert "Every job failed" in errors
+
+
 def test_a_killed_worker_loses_nothing(tmp_path):
     """A scheduler on loopback with two worker processes. The one that fits is killed midway."""
     (tmp_path / "s.toml").write_text(COLLAPSE)

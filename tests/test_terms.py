@@ -9,7 +9,7 @@ import grainflow as gf
 from grainflow.data import boundaries
 from grainflow.fields.mlp import random_mlp
 from grainflow.inverse.equilibrium import AiryBasis, balancing_stress
-from grainflow.inverse.model import Scaling, Setting, flow_at, values
+from grainflow.inverse.model import Constants, Scaling, flow_at, values
 from grainflow.inverse.paper import strong_form
 from grainflow.inverse.terms import misalignment, robust, yield_excess
 from grainflow.physics.flow import FlowPoint, momentum
@@ -17,7 +17,7 @@ from grainflow.physics.flow import FlowPoint, momentum
 LAW, SLOPE, DIAMETER, PACKING, TURN = gf.MuI(0.38, 0.64, 0.28), 0.45, 0.04, 0.6, 0.7
 AXES = np.array([[np.cos(TURN), -np.sin(TURN)], [np.sin(TURN), np.cos(TURN)]])
 GRAVITY = AXES @ np.array([[np.sin(SLOPE)], [-np.cos(SLOPE)]])
-SETTING = Setting(GRAVITY, DIAMETER, PACKING, np.inf, 1.0, 0.0)
+SETTING = Constants(GRAVITY, DIAMETER, PACKING, np.inf, 1.0, 0.0)
 LOCAL = np.random.default_rng(0).uniform(0.1, 0.8, (3, 40))
 POINTS = np.vstack([AXES @ LOCAL[:2], LOCAL[2]])
 
@@ -85,8 +85,8 @@ def test_side_walls_steepen_the_slope_of_a_plug_flow():
         shear = np.sin(SLOPE) * depth - 0.2 * np.cos(SLOPE) * depth**2 / 3
         return jnp.array([5.0, 0, np.cos(SLOPE) * depth, 0, shear])
 
-    at, setting = differentiated(flow, LOCAL), SETTING._replace(wall_gap=3.0)
-    force = np.array([[np.sin(SLOPE)], [-np.cos(SLOPE)]]) + 0.2 * setting.wall_drag(at)
+    at, constants = differentiated(flow, LOCAL), SETTING._replace(wall_gap=3.0)
+    force = np.array([[np.sin(SLOPE)], [-np.cos(SLOPE)]]) + 0.2 * constants.wall_drag(at)
     assert np.abs(momentum(at, force)).max() < 1e-5
 
 
@@ -133,6 +133,21 @@ def test_airy_stresses_balance_themselves():
     coefficients = np.random.default_rng(3).normal(size=AiryBasis(at, steps).size)
     force = net_force(lambda at: AiryBasis(at, steps).stress(coefficients), at, steps, 1e-5)
     assert np.abs(force).max() < 1e-5 < np.abs(AiryBasis(at, steps).stress(coefficients)).mean()
+
+
+@pytest.mark.parametrize("extent", [(12, 5), (5, 12)])
+def test_the_banded_solve_matches_a_dense_one(extent):
+    random = np.random.default_rng(4)
+    basis = AiryBasis(random.random((2, 300)) * np.c_[list(extent)], np.array([0.02, 0.05]))
+    point, weights = random.integers(300, size=700), random.normal(size=(3, 700))
+    offsets, ridge = random.normal(size=(700, 2)), 1e-3
+    rows = np.transpose(
+        [(weights * basis.stress(one)[:, point]).sum(0) for one in np.eye(basis.size)]
+    )
+    dense = -np.linalg.solve(rows.T @ rows + ridge * np.eye(basis.size), rows.T @ offsets)
+    solution, residuals = basis.minimise(point, weights, offsets, ridge)
+    assert solution == pytest.approx(dense, abs=1e-7)
+    assert residuals == pytest.approx(rows @ dense + offsets, abs=1e-7)
 
 
 def test_balancing_stress_carries_its_force():

@@ -55,6 +55,7 @@ def fit(
     from grainflow.physics.laws import law_named
 
     options = options.resolved()
+    tune_jax(options.recipe)
     chosen = law_named(law).fixed(fix)
     if truth and not truth.is_file():
         raise InputError(f"--truth {truth} is not a file. Check the path.")
@@ -97,12 +98,13 @@ def demo(*, out: Path | None = None, overwrite: bool = False) -> None:
     overwrite
         Replace earlier results there.
     """
-    from grainflow.io.formats.netcdf import load
+    from grainflow.store.netcdf import read_netcdf
 
     if out:
         claim(out, overwrite)
+    tune_jax()
     result = _fit(_DEMO / "observed.nc", gf.MuI(I0=0.3))
-    truth = load(_DEMO / "truth.nc")
+    truth = read_netcdf(_DEMO / "truth.nc")
     print(result)
     print("True values:", ", ".join(f"{name} {truth.attrs[name]:g}" for name in result.parameters))
     _print_errors(gf.score(result, truth))
@@ -145,7 +147,6 @@ def fit_points(
 
 
 def _fit(data: Any, law: Any, **settings: Any) -> Any:
-    tune_jax()
     with progress_bar("Fitting") as show:
         return gf.fit(data, law, watch=show, **settings)
 

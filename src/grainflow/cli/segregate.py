@@ -32,7 +32,7 @@ def segregate(
         raise InputError("--free needs profiles to fit. Pass them with --measured.")
     claim(output.out, output.overwrite)
     case = vars(settings) | {"measured": measured, "free": free}
-    tune_jax()
+    tune_jax(settings.recipe)
     try:
         with progress_bar("Solving") as show:
             if measured:

@@ -29,14 +29,14 @@ Experiment = Annotated[
 NOTHING_STATED = Conditions()
 
 
-def tune_jax() -> None:
+def tune_jax(recipe: str = "fast") -> None:
     """Process-wide settings, which the library leaves alone and a user's own override."""
     import os
 
     from platformdirs import user_cache_path
 
-    # Handing such small matrices between threads costs more than it gains.
-    os.environ.setdefault("PJRT_NPROC", "1")
+    if recipe.lower() != "paper":  # only its matrices are large enough to gain from threads
+        os.environ.setdefault("PJRT_NPROC", "1")
     cache = user_cache_path("grainflow")
     if os.access(next(folder for folder in (cache, *cache.parents) if folder.exists()), os.W_OK):
         os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))

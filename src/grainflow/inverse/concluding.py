@@ -79,7 +79,7 @@ def _reconstruction(outcome: Outcome) -> Reconstruction:
         outcome.network,
         outcome.scaling,
         problem.seen.scales,
-        problem.setting,
+        problem.constants,
         problem.flowing_rate,
         solved.region,
         correction,

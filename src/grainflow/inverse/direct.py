@@ -1,24 +1,23 @@
 """With the velocities held, solve every frame's stress and the law by least squares."""
 
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from operator import methodcaller
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from grainflow.data.region import Region, nearest
 from grainflow.fields.mlp import MLP
-from grainflow.inverse.frames import NODES, Column, Frame
+from grainflow.inverse.frames import NODES, Column, FrameStress
 from grainflow.inverse.model import Scaling, evaluate
 from grainflow.inverse.problem import SURFACE_OFFSET, WALL_FRICTION, Problem
 from grainflow.physics.flow import FlowPoint, length
+from grainflow.threads import side_by_side
 from grainflow.uncertainty.evidence import Evidence
 
 MAX_FRAMES, MAX_CELLS, MAX_CELLS_PER_FRAME = 120, 150_000, 5000
 BLOCKS = 10
-_PASSES, _THREADS = 8, 2
+_PASSES = 8
 _STILL = 1e-3
 
 
@@ -26,7 +25,7 @@ _STILL = 1e-3
 class Solved:
     problem: Problem
     region: Region
-    frames: list[Frame]
+    frames: list[FrameStress]
     values: dict[str, float]
     evidence: Evidence
     columns: np.ndarray
@@ -73,25 +72,23 @@ def solve_directly(
         )
     law, known, outlier, unweighted = problem.unknowns.law, start, 1.0, None
     frames = list(_frames(problem, region, network, scaling, start[WALL_FRICTION]))
-    # Matrices this small gain nothing from threads of their own, but frames run side by side.
-    with threadpool_limits(1), ThreadPoolExecutor(_THREADS) as pool:
-        for done in range(1, _PASSES + 1):
-            rows = list(pool.map(methodcaller("linearise", law.at(known), known, outlier), frames))
-            columns = _reduced(frames, rows)
-            evidence = _evidence(problem, columns, known)
-            found = evidence.best_fit(law, known)
-            change = np.append(np.zeros(len(Column)), law.at(found)(NODES) - law.at(known)(NODES))
-            change[Column.PRESENT] = 1
-            change[Column.WALL_FRICTION] = found[WALL_FRICTION] - known[WALL_FRICTION]
-            change[Column.SURFACE_OFFSET] = found[SURFACE_OFFSET] - known[SURFACE_OFFSET]
-            for frame in frames:
-                frame.advance(change, law.at(found))
-            weighted = evidence, columns.reshape(-1, columns.shape[-1]).T[: len(Column)]
-            unweighted = unweighted or weighted
-            solved = Solved(problem, region, frames, found, *weighted, unweighted)
-            if done > 2 and curve_change(solved, known) < _STILL:
-                break
-            known, outlier = found, 2 * solved.typical(length(solved.gathered("misfit"))) + 1e-5
+    for done in range(1, _PASSES + 1):
+        rows = side_by_side(methodcaller("linearise", law.at(known), known, outlier), frames)
+        columns = _reduced(frames, rows)
+        evidence = _evidence(problem, columns, known)
+        found = evidence.best_fit(law, known)
+        change = np.append(np.zeros(len(Column)), law.at(found)(NODES) - law.at(known)(NODES))
+        change[Column.PRESENT] = 1
+        change[Column.WALL_FRICTION] = found[WALL_FRICTION] - known[WALL_FRICTION]
+        change[Column.SURFACE_OFFSET] = found[SURFACE_OFFSET] - known[SURFACE_OFFSET]
+        for frame in frames:
+            frame.advance(change, law.at(found))
+        weighted = evidence, columns.reshape(-1, columns.shape[-1]).T[: len(Column)]
+        unweighted = unweighted or weighted
+        solved = Solved(problem, region, frames, found, *weighted, unweighted)
+        if done > 2 and curve_change(solved, known) < _STILL:
+            break
+        known, outlier = found, 2 * solved.typical(length(solved.gathered("misfit"))) + 1e-5
     return solved  # pyright: ignore[reportPossiblyUnboundVariable]
 
 
@@ -103,7 +100,7 @@ def curve_change(solved: Solved, other: Mapping[str, float]) -> float:
 
 def _frames(
     problem: Problem, region: Region, network: MLP, scaling: Scaling, wall_friction: float
-) -> Iterator[Frame]:
+) -> Iterator[FrameStress]:
     bounds, every_time = problem.seen.constraints, problem.seen.region.t
     bounds = bounds.take(bounds.coefficients[2:].any(0))
     owner = nearest(region.t, bounds.points[2])
@@ -118,10 +115,12 @@ def _frames(
     flows = np.split(flow, np.cumsum([at.shape[1] for at in points[:-1]], dtype=int), axis=-1)
     for at, flow, group in zip(points, flows, groups, strict=True):
         cells = (at[:2] - [[region.x[0]], [region.y[0]]]) / region.steps[:, None]
-        yield Frame(problem, cells.round(6), region.steps, FlowPoint(*flow), group, wall_friction)
+        yield FrameStress(
+            problem, cells.round(6), region.steps, FlowPoint(*flow), group, wall_friction
+        )
 
 
-def _reduced(frames: list[Frame], residuals: list[np.ndarray]) -> np.ndarray:
+def _reduced(frames: list[FrameStress], residuals: list[np.ndarray]) -> np.ndarray:
     """For each block, a square matrix with the same sums of products as its residuals.
 
     Blocks are spans of time that hold equal shares of the flow. Too few frames are cut into

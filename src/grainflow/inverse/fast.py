@@ -12,7 +12,7 @@ from grainflow.data.boundaries import Constraints
 from grainflow.fields.mlp import random_mlp
 from grainflow.inverse.checks import UNEXPLAINED
 from grainflow.inverse.direct import curve_change, solve_directly
-from grainflow.inverse.model import Model, Scaling, Setting, flow_at, values
+from grainflow.inverse.model import Constants, Model, Scaling, flow_at, values
 from grainflow.inverse.outcome import Outcome
 from grainflow.inverse.problem import SURFACE_OFFSET, WALL_FRICTION, Problem, Unknowns
 from grainflow.inverse.terms import misalignment, robust, yield_excess
@@ -36,8 +36,8 @@ SETTLED = 0.02
 _CORNER = 0.05
 
 
-class _Constants(NamedTuple):
-    setting: Setting
+class _Context(NamedTuple):
+    constants: Constants
     scaling: Scaling
     surface_doubt: Array
 
@@ -56,8 +56,8 @@ class _Batch(NamedTuple):
 class _Residuals:
     unknowns: Unknowns
 
-    def __call__(self, model: Model, constants: _Constants, batch: _Batch) -> Terms:
-        setting, scaling, surface_doubt = constants
+    def __call__(self, model: Model, context: _Context, batch: _Batch) -> Terms:
+        constants, scaling, surface_doubt = context
         free = jnp.where(batch.learns_law, model.free, stop_gradient(model.free))
         known = self.unknowns.coordinates.values(free[:, 0])
         at = flow_at(model.network, scaling, batch.collocation)
@@ -65,11 +65,11 @@ class _Residuals:
         on_boundary, tapped = jnp.split(values(model.network, scaling, probes), [CONSTRAINTS], 1)
 
         measured = tapped[:2].reshape(2, *batch.taps.shape[1:]).mean(1)
-        trust = 1 / jnp.hypot(0.22 * setting.speed, 20 * setting.noise)
-        spurious = jnp.hypot(0.04 * setting.speed, 2.5 * setting.noise)
-        body_force = setting.gravity + known[WALL_FRICTION] * setting.wall_drag(at)
-        load = known[SURFACE_OFFSET] * surface_doubt * setting.gravity
-        mobility = stop_gradient(setting.mobility(at))
+        trust = 1 / jnp.hypot(0.22 * constants.speed, 20 * constants.noise)
+        spurious = jnp.hypot(0.04 * constants.speed, 2.5 * constants.noise)
+        body_force = constants.gravity + known[WALL_FRICTION] * constants.wall_drag(at)
+        load = known[SURFACE_OFFSET] * surface_doubt * constants.gravity
+        mobility = stop_gradient(constants.mobility(at))
         pressure = stop_gradient(jnp.maximum(at.pressure, 0))
         on_law = mobility * 0.3 / (pressure + 0.05) * pressure**2 / (pressure**2 + 1e-4)
         law = self.unknowns.law.at(known)
@@ -77,7 +77,7 @@ class _Residuals:
             "velocity": trust * robust(measured - batch.velocity, spurious),
             "momentum": robust(momentum(at, body_force), _CORNER),
             "continuity": robust(at.divergence, _CORNER),
-            "yield": 4.5 * robust(on_law * yield_excess(at, law, setting), _CORNER),
+            "yield": 4.5 * robust(on_law * yield_excess(at, law, constants), _CORNER),
             "alignment": 4.5 * robust(on_law * misalignment(at), _CORNER),
             "boundaries": 3 * robust(batch.constraints.residual(on_boundary, load), _CORNER),
             "least stress": 0.01 * robust((1 - mobility) ** 2 * at.deviator, 1.0),
@@ -132,7 +132,7 @@ def fast_recipe(problem: Problem, seed: int) -> Recipe:
     return Recipe(
         model=Model(network, unknowns.column()),
         residuals=_Residuals(unknowns),
-        constants=_Constants(problem.setting, scaling, single(seen.surface_doubt)),
+        constants=_Context(problem.constants, scaling, single(seen.surface_doubt)),
         sample=sample,
         optimiser=Soap(),
         stages=[warmed_decay(*stage, ROUND) for stage in STAGES],

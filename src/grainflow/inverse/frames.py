@@ -41,7 +41,7 @@ _RIDGE = 1e-7
 _BOUNDARY = 0.4
 
 
-class Frame:
+class FrameStress:
     """Momentum balances exactly here, so the only misfit left is that of the law.
 
     Were momentum a residual too, its error would grow with the stress and pull the friction down.
@@ -61,23 +61,23 @@ class Frame:
         self.count = count = cells.shape[1] - len(constraints.target)
         self.cells = cells[:, :count].round().astype(int)
         self.flow = FlowPoint(*(part[:, :count] for part in flow))
-        setting, grains = problem.setting, self.flow
+        constants, grains = problem.constants, self.flow
         self.shear_rate = length(grains.strain_rate, 1e-9)
         self.direction = grains.strain_rate / self.shear_rate
-        mobility = setting.mobility(flow)
+        mobility = constants.mobility(flow)
         self.mobility, self.flows = mobility[:count], mobility**2 / (mobility**2 + _CREEP**2)
-        self.layer = (setting.gravity - flow.acceleration[:, count:]) * problem.seen.surface_doubt
+        self.layer = (constants.gravity - flow.acceleration[:, count:]) * problem.seen.surface_doubt
 
         self.firmness = _BOUNDARY / _crowding(cells[:, count:]) ** 0.5
 
-        drag = setting.wall_drag(grains)
-        self.imbalance = momentum(grains, setting.gravity + wall_friction * drag)
+        drag = constants.wall_drag(grains)
+        self.imbalance = momentum(grains, constants.gravity + wall_friction * drag)
         forces = np.zeros((_FORCES, 2, count))
         forces[Column.PRESENT] = self.imbalance
         forces[Column.WALL_FRICTION] = -drag
         forces[Column.UNSTEADINESS] = grains.dt[:2]
         forces[Column.CONVECTION] = grains.acceleration - grains.dt[:2]
-        forces[Column.TILT] = setting.gravity[::-1] * [[1], [-1]]
+        forces[Column.TILT] = constants.gravity[::-1] * [[1], [-1]]
         corner = self.cells.min(1, keepdims=True) - _MARGIN
         at = cells - corner
         self.balanced = balancing_stress(forces[..., _owners(self.cells - corner)], steps, at)
@@ -88,7 +88,7 @@ class Frame:
 
     @property
     def inertial(self) -> np.ndarray:
-        return self.problem.setting.inertial(self.shear_rate, self.stress[0])
+        return self.problem.constants.inertial(self.shear_rate, self.stress[0])
 
     def linearise(self, law: Law, known: Mapping[str, float], outlier: float) -> np.ndarray:
         """Residuals for each column, with the stress chosen to make them least.

@@ -8,7 +8,7 @@ from grainflow.arrays import Array, namespace, single
 from grainflow.fields.mlp import MLP
 from grainflow.physics.flow import FlowPoint, inertial_number, length, side_wall_force
 
-_CHUNK = 256
+_CHUNK = 1024
 """Points whose activations stay in the cache."""
 LEAST_PRESSURE = 2e-3
 
@@ -28,7 +28,7 @@ class Scaling(NamedTuple):
     amplitude: Array
 
 
-class Setting(NamedTuple):
+class Constants(NamedTuple):
     """The scaled constants of one flow."""
 
     gravity: Array

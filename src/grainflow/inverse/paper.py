@@ -12,7 +12,7 @@ from grainflow.arrays import Array, single
 from grainflow.errors import InputError
 from grainflow.fields.mlp import random_mlp
 from grainflow.inverse.direct import curve_change, solve_directly
-from grainflow.inverse.model import Model, Scaling, Setting, flow_at, values
+from grainflow.inverse.model import Constants, Model, Scaling, flow_at, values
 from grainflow.inverse.outcome import Outcome
 from grainflow.inverse.problem import WALL_FRICTION, Problem, Unknowns
 from grainflow.optim.adam import Adam
@@ -57,7 +57,7 @@ class _Outcome(Outcome):
 
 
 def strong_form(
-    flow: Callable[[Array], FlowPoint], points: Array, law: Law, setting: Setting
+    flow: Callable[[Array], FlowPoint], points: Array, law: Law, constants: Constants
 ) -> FlowPoint:
     """The flow of (u, v, p), with the law's stress and its space derivatives filled in."""
 
@@ -65,7 +65,7 @@ def strong_form(
         at = flow(points)
         rate = length(at.strain_rate, 1e-4)
         inertial = inertial_number(
-            rate, jnp.abs(at.pressure) + 1e-8, setting.diameter, 1 / setting.packing
+            rate, jnp.abs(at.pressure) + 1e-8, constants.diameter, 1 / constants.packing
         )
         viscosity = law(inertial) * at.pressure / rate
         # The paper's stress keeps the trace of D, which acts as a pressure.
@@ -88,13 +88,13 @@ def strong_form(
 class _Residuals:
     unknowns: Unknowns
 
-    def __call__(self, model: Model, setting: Setting, batch: _Batch) -> Terms:
+    def __call__(self, model: Model, constants: Constants, batch: _Batch) -> Terms:
         known = self.unknowns.coordinates.values(model.free[:, 0])
         law = self.unknowns.law.at(known)
-        at = strong_form(lambda x: flow_at(model.network, _PLAIN, x), batch.points, law, setting)
+        at = strong_form(lambda x: flow_at(model.network, _PLAIN, x), batch.points, law, constants)
         terms = {
             "momentum": momentum(
-                at, setting.gravity + known[WALL_FRICTION] * setting.wall_drag(at)
+                at, constants.gravity + known[WALL_FRICTION] * constants.wall_drag(at)
             ),
             "continuity": at.divergence,
             "velocity": at.velocity - batch.velocity,
@@ -129,7 +129,8 @@ def paper_recipe(problem: Problem, seed: int, epochs: int | None) -> Recipe:
         at = seen.points[:, tested]
         batch = _Batch(at, seen.velocity[:, tested], surface, surface_pressure)
         left = (
-            jax.jit(residuals)(model, problem.setting, batch)["momentum"] * (2 * len(tested)) ** 0.5
+            jax.jit(residuals)(model, problem.constants, batch)["momentum"]
+            * (2 * len(tested)) ** 0.5
         )
         imbalance = float(np.median(length(np.asarray(left))))
         outcome = _Outcome(model.network, _PLAIN, solved, found, tested, imbalance)
@@ -138,7 +139,7 @@ def paper_recipe(problem: Problem, seed: int, epochs: int | None) -> Recipe:
     return Recipe(
         model=Model(random_mlp(random, (3, 3), WIDTH, DEPTH), unknowns.column()),
         residuals=residuals,
-        constants=problem.setting,
+        constants=problem.constants,
         sample=sample,
         optimiser=Adam(),
         stages=[

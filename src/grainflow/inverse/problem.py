@@ -7,7 +7,7 @@ import numpy as np
 
 from grainflow.arrays import single
 from grainflow.data.observations import Observations
-from grainflow.inverse.model import Setting
+from grainflow.inverse.model import Constants
 from grainflow.physics.coordinates import Coordinates
 from grainflow.physics.flow import gravity_on
 from grainflow.physics.laws import Law
@@ -50,10 +50,10 @@ class Problem:
     unknowns: Unknowns
 
     @cached_property
-    def setting(self) -> Setting:
+    def constants(self) -> Constants:
         seen = self.seen
         facts = seen.diameter, seen.packing, seen.wall_gap, seen.speed, seen.noise
-        return Setting(single(gravity_on(seen.slope)[:, None]), *map(single, facts))
+        return Constants(single(gravity_on(seen.slope)[:, None]), *map(single, facts))
 
     @property
     def flowing_rate(self) -> float:

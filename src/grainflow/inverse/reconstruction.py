@@ -10,11 +10,12 @@ from grainflow.data.layout import positions
 from grainflow.data.region import Region
 from grainflow.data.scales import Scales
 from grainflow.fields.mlp import MLP
-from grainflow.inverse.model import Scaling, Setting, evaluate
+from grainflow.inverse.model import Constants, Scaling, evaluate
 from grainflow.physics.flow import length
 from grainflow.physics.laws import Law
+from grainflow.threads import side_by_side
 
-_BATCH = 200_000
+_BATCH = 20_000
 
 FIELDS = {
     "u": ("velocity along x", "{L}/{T}"),
@@ -35,7 +36,7 @@ class Reconstruction:
     network: MLP
     scaling: Scaling
     scales: Scales
-    setting: Setting
+    constants: Constants
     flowing_rate: float
     region: Region
     correction: np.ndarray
@@ -50,7 +51,7 @@ class Reconstruction:
         flow = evaluate(self.network, self.scaling, points)
         flow.value[2:] += self._correction_at(points)
         rate = length(flow.strain_rate, 1e-9)
-        inertial = self.setting.inertial(rate, flow.pressure)
+        inertial = self.constants.inertial(rate, flow.pressure)
         mu, flowing = np.asarray(law(inertial)), rate > self.flowing_rate
         lawful = mu * flow.pressure * flow.strain_rate / rate
         if not self.corrected:
@@ -66,10 +67,13 @@ class Reconstruction:
             name: np.full(grains.size, np.nan, np.float32) for name in list(FIELDS)[:-1]
         }
         fields["flowing"] = np.zeros(grains.size, np.int8)
-        for start in range(0, len(chosen), _BATCH):
+
+        def fill(start: int) -> None:
             batch = chosen[start : start + _BATCH]
             for name, found in self.at(positions(grains, batch), law).items():
                 fields[name][batch] = found
+
+        side_by_side(fill, range(0, len(chosen), _BATCH))
         variables = {
             name: (grains.dims, fields[name].reshape(grains.shape), _attributes(name, unit_names))
             for name in FIELDS

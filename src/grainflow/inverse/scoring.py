@@ -8,11 +8,11 @@ import xarray as xr
 
 from grainflow.errors import InputError
 from grainflow.inverse.result import Result
-from grainflow.io.formats import netcdf
+from grainflow.store.netcdf import read_netcdf
 
 
 def reference_for(result: Result, truth: xr.Dataset | str | PathLike[str]) -> xr.Dataset:
-    reference = truth if isinstance(truth, xr.Dataset) else netcdf.load(Path(truth))
+    reference = truth if isinstance(truth, xr.Dataset) else read_netcdf(Path(truth))
     grains = result.runs[0].grains
     same = "p" in reference and reference["p"].sizes == grains.sizes
     if not (same and all(np.allclose(reference[name], grains[name]) for name in "xyt")):

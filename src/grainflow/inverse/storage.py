@@ -11,11 +11,10 @@ import xarray as xr
 from grainflow.data.region import Region
 from grainflow.data.scales import Scales
 from grainflow.fields.mlp import MLP
-from grainflow.inverse.model import Scaling, Setting
+from grainflow.inverse.model import Constants, Scaling
 from grainflow.inverse.reconstruction import Reconstruction
 from grainflow.inverse.result import Result, Run
-from grainflow.io.formats import netcdf
-from grainflow.store.netcdf import write_netcdf
+from grainflow.store.netcdf import read_netcdf, write_netcdf
 from grainflow.store.records import plain
 from grainflow.uncertainty.rivals import Rival
 
@@ -52,7 +51,7 @@ def read(folder: Path, record: dict[str, Any], shared: dict[str, Any]) -> Result
         visited=tuple(record["observed_I"]),
         rivals=[Rival(**entry) for entry in record["laws"]],
         ill_posed_share=record["ill_posed_share"],
-        runs=[_run_of(netcdf.load(folder / _numbered("model", i))) for i in range(record["runs"])],
+        runs=[_run_of(read_netcdf(folder / _numbered("model", i))) for i in range(record["runs"])],
         points=points and xr.Dataset({name: ("point", column) for name, column in points.items()}),
     )
 
@@ -61,7 +60,7 @@ def _model_of(run: Run) -> xr.Dataset:
     found = run.reconstruction
     arrays = found.network._asdict() | found.scaling._asdict()
     arrays |= {f"region_{name}": array for name, array in vars(found.region).items()}
-    arrays |= {f"setting_{name}": value for name, value in found.setting._asdict().items()}
+    arrays |= {f"setting_{name}": value for name, value in found.constants._asdict().items()}
     arrays |= {"correction": found.correction, "flowing_rate": found.flowing_rate}
     variables = {
         name: ([f"{name}_{axis}" for axis in range(np.ndim(array))], np.asarray(array))
@@ -80,7 +79,7 @@ def _run_of(model: xr.Dataset) -> Run:
         MLP(*arrays(MLP._fields)),
         Scaling(*arrays(Scaling._fields)),
         Scales(**facts["scales"]),
-        Setting(*arrays(Setting._fields, "setting_")),
+        Constants(*arrays(Constants._fields, "setting_")),
         float(model["flowing_rate"]),
         Region(*arrays(("t", "y", "x", "inside"), "region_")),
         model["correction"].values,

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from jax.lax import stop_gradient
 
 from grainflow.arrays import Array
-from grainflow.inverse.model import LEAST_PRESSURE, Setting
+from grainflow.inverse.model import LEAST_PRESSURE, Constants
 from grainflow.physics.flow import FlowPoint, length
 from grainflow.physics.laws import Law
 
@@ -20,10 +20,10 @@ def _at_fixed_size(size: Array) -> Array:
     return stop_gradient(size) / size
 
 
-def yield_excess(at: FlowPoint, law: Law, setting: Setting) -> Array:
+def yield_excess(at: FlowPoint, law: Law, constants: Constants) -> Array:
     """Shear stress beyond mu(I) p."""
     shear, pressure = length(at.deviator, _FLOOR), at.pressure
-    mu = law(setting.inertial(length(at.strain_rate, _FLOOR), pressure))
+    mu = law(constants.inertial(length(at.strain_rate, _FLOOR), pressure))
     return (shear - mu * pressure) * _at_fixed_size(
         shear + mu * jnp.maximum(pressure, LEAST_PRESSURE)
     )

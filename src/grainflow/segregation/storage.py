@@ -5,9 +5,8 @@ from typing import Any
 
 import xarray as xr
 
-from grainflow.io.formats import netcdf
 from grainflow.segregation.result import Segregation
-from grainflow.store.netcdf import write_netcdf
+from grainflow.store.netcdf import read_netcdf, write_netcdf
 
 
 def write(result: Segregation, folder: Path) -> dict[str, Any]:
@@ -32,7 +31,7 @@ def read(folder: Path, record: dict[str, Any], shared: dict[str, Any]) -> Segreg
     measured = record["measured"]
     return Segregation(
         **shared,
-        c=netcdf.load(folder / "concentration.nc")["c_large"],
+        c=read_netcdf(folder / "concentration.nc")["c_large"],
         degree=record["degree_of_segregation"],
         notes=record["outside_range"],
         timer=lambda: record["segregation_time"],

@@ -17,7 +17,7 @@ _FLOWING = 0.1
 """The shear rate, in units of sqrt(g/H), above which grains count as flowing."""
 
 
-class Frame(NamedTuple):
+class Snapshot(NamedTuple):
     """Values at the cells' centres, in the solver's units."""
 
     fill: np.ndarray
@@ -30,14 +30,14 @@ class Frame(NamedTuple):
 
 
 def frame_of(run: Run, state: State) -> np.ndarray:
-    """The fields of a `Frame`, stacked."""
+    """The fields of a `Snapshot`, stacked."""
     used = np.zeros(state.fill.shape, bool)
     used.ravel()[state.cells] = True
     motion = Mesh(run.box, used).motion(state.stream).mean(1)
     # In a cut cell the solver holds the pressure in the middle of the grains, not of the cell.
     offset = (1 - state.fill[used]) / 2 * np.cos(run.material.slope)
     pressure = np.maximum(state.pressure - offset, np.minimum(state.pressure, 0))
-    frame = np.zeros((len(Frame._fields), *used.shape), np.float32)
+    frame = np.zeros((len(Snapshot._fields), *used.shape), np.float32)
     frame[:, used] = state.fill[used], *motion[2:], pressure, length(motion[:2]), state.load
     return frame
 
@@ -49,9 +49,9 @@ def datasets(
     box, cell = run.box, run.cell
     if box.periodic:  # one column stands for all, and a square of them can be seen and fitted
         frames = [np.repeat(frame, box.rows, axis=1) for frame in frames]
-    fine = [Frame(*frame) for frame in frames]
+    fine = [Snapshot(*frame) for frame in frames]
     along, up = (_interpolation(count, stride) for count in fine[0].fill.shape)
-    fields = Frame(*np.stack([up @ (along @ frame).swapaxes(1, 2) for frame in frames], axis=1))
+    fields = Snapshot(*np.stack([up @ (along @ frame).swapaxes(1, 2) for frame in frames], axis=1))
     inside = fields.fill > 0.5
     coordinates = {"t": times} | {
         name: (np.arange(len(weights)) + 0.5) * stride * cell

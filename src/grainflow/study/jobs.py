@@ -11,12 +11,11 @@ import xarray as xr
 import grainflow as gf
 from grainflow.errors import ConvergenceError, GrainflowError, InputError
 from grainflow.files import atomic
-from grainflow.io.formats import netcdf
 from grainflow.physics.laws import LAWS, law_named
 from grainflow.settings import taken
 from grainflow.simulation.scenarios import SCENARIOS, scenario_named
 from grainflow.store.folder import drop_checkpoints
-from grainflow.store.netcdf import write_netcdf
+from grainflow.store.netcdf import read_netcdf, write_netcdf
 from grainflow.store.records import plain
 from grainflow.study.plan import Job
 from grainflow.uncertainty.summary import Answer
@@ -94,7 +93,7 @@ def _fit(job: Job, folder: Path) -> Row:
     # A fit that gives no answer is still scored, since how far off it ended is worth knowing.
     row = _findings(result) | ({} if result.converged else {"status": "not converged"})
     if truth:
-        reference: xr.Dataset = netcdf.load(Path(truth)).sel({name: flow[name] for name in "tyx"})
+        reference: xr.Dataset = read_netcdf(Path(truth)).sel({name: flow[name] for name in "tyx"})
         row |= {f"{name} error": error for name, error in gf.score(result, reference).items()}
     return row | {"largest I": result.visited[1]}
 

@@ -5,10 +5,9 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from grainflow.data.layout import FORMAT_VERSION, refuse_oversize
-from grainflow.errors import InputError
 from grainflow.io.formats.columns import TIME_NAMES, U_NAMES, V_NAMES
 from grainflow.io.table import parse_label
+from grainflow.store.netcdf import read_netcdf
 
 NAME = "netcdf"
 _ALIASES = {"u": U_NAMES, "v": V_NAMES, "x": ("x",), "y": ("y",), "t": (*TIME_NAMES, "frame")}
@@ -18,32 +17,8 @@ def recognises(path: Path, head: str) -> bool:
     return path.suffix.lower() in (".nc", ".nc4", ".cdf") or head.startswith("cdf\x01")
 
 
-def load(path: Path) -> xr.Dataset:
-    try:
-        with xr.open_dataset(
-            path, engine="netcdf4", decode_times=False, decode_timedelta=False
-        ) as opened:
-            refuse_oversize(max((a.size for a in opened.variables.values()), default=0), str(path))
-            stored = opened.load()
-        with path.open("rb") as file:
-            classic = file.read(3) == b"CDF"
-    except (OSError, RuntimeError) as error:
-        raise InputError(
-            f"{path} is missing, cut off or not a NetCDF file. Check the path, or copy it again."
-        ) from error
-    # The library fills the missing end of a classic file with zeros.
-    sizes = (
-        a.size * np.dtype(a.encoding.get("dtype", "i1")).itemsize for a in stored.variables.values()
-    )
-    if classic and path.stat().st_size < sum(sizes):
-        raise InputError(f"{path} is cut off. Copy it again.")
-    if stored.attrs.get("format_version", 0) > FORMAT_VERSION:
-        raise InputError(f"{path} was written by a newer grainflow. Upgrade to read it.")
-    return stored
-
-
 def read(path: Path) -> xr.Dataset:
-    return standardised(load(path))
+    return standardised(read_netcdf(path))
 
 
 def standardised(flow: xr.Dataset) -> xr.Dataset:

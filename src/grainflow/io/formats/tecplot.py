@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from grainflow.errors import InputError
+from grainflow.io.formats.columns import U_NAMES, V_NAMES
 from grainflow.io.frame import PIV, Frame, expect_rows, frame_of
 from grainflow.io.table import Table, read_table
 
@@ -29,8 +30,8 @@ def read(path: Path) -> list[Frame]:
     table = read_table(path)
     names = variables_of(table)
     x, y = (table.need(axis, names=names) for axis in "xy")
-    u = table.need("u", "vx", "velocityu", names=names)
-    v = table.need("v", "vy", "velocityv", names=names)
+    u = table.need(*U_NAMES, names=names)
+    v = table.need(*V_NAMES, names=names)
     flag = table.find("isvalid", names=names)
     measured = flag.values > 0 if flag else (u.values != 0) | (v.values != 0)
     return [frame_of(x, y, u, v, path, measured=measured, facts=PIV)]
