@@ -52,7 +52,7 @@ def unit_of(name: str) -> str:
     return _MEASURES[name].unit
 
 
-def quantity(name: str, value: units.Quantity) -> float:
+def quantity(name: str, value: Any) -> float:
     """The setting in SI, once it is within its range."""
     unit, zero, fraction = _MEASURES[name]
     number = units.magnitude(value, unit, flag(name))

@@ -27,6 +27,9 @@ class Observations:
     velocity: np.ndarray
     surface: np.ndarray
     surface_pressure: np.ndarray
+    surface_given: bool
+    """Rather than found from a mask."""
+
     surface_doubt: float
     """How far the true surface may lie from its points."""
 
@@ -57,7 +60,8 @@ def observations_of(flow: xr.Dataset) -> Observations:
     speed = np.sqrt((energy**2).sum() / (energy.sum() + 1e-30))
 
     surface, surface_pressure = edges.readings(flow, "surface", scales)
-    doubt = region.spacing * (0.5 if flow.attrs.get("surface_from") == "mask" else 0.1)
+    given = flow.attrs.get("surface_from") != "mask"
+    doubt = region.spacing * (0.1 if given else 0.5)
     diameter, slope = flow.attrs["grain_diameter"] / scales.length, np.radians(flow.attrs["slope"])
     parts = [
         *edges.surface_conditions(surface, surface_pressure, region, doubt, diameter),
@@ -75,6 +79,7 @@ def observations_of(flow: xr.Dataset) -> Observations:
         velocity=velocity.astype(np.float32),
         surface=surface,
         surface_pressure=surface_pressure,
+        surface_given=given,
         surface_doubt=doubt,
         constraints=boundaries.joined([*parts, *edges.wall_conditions(flow, region, scales)]),
         speed=max(float(speed), 1e-3),

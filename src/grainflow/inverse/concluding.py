@@ -71,9 +71,9 @@ def conclude(
 def _reconstruction(outcome: Outcome) -> Reconstruction:
     solved, problem = outcome.solved, outcome.solved.problem
     correction = np.zeros((3, *solved.region.inside.shape), np.float32)
-    for index, frame in enumerate(solved.frames if outcome.CORRECTED else ()):
+    for index, stress in enumerate(solved.stresses() if outcome.CORRECTED else ()):
         inside = solved.region.inside[index]
-        correction[:, index, inside] = frame.stress - frame.flow.value[2:]
+        correction[:, index, inside] = stress - solved.frames[index].flow.value[2:]
         correction[:, index] = nearest_filled(correction[:, index], inside)
     return Reconstruction(
         outcome.network,

@@ -48,6 +48,17 @@ class Solved:
     def flowing(self) -> np.ndarray:
         return self.gathered("shear_rate") > self.problem.flowing_rate
 
+    def stresses(self) -> list[np.ndarray]:
+        """Each frame's stress, as it is reported.
+
+        Grains at a surface stray a little from the law, and the fit takes that for an offset,
+        which keeps the law true. Within the doubt about a given surface, that offset is no load.
+        """
+        layer = np.zeros(len(Column) + len(NODES))
+        if self.problem.seen.surface_given:
+            layer[Column.SURFACE_OFFSET] = np.clip(self.values[SURFACE_OFFSET], -1, 1)
+        return [frame.stress - frame.stress_for(layer) for frame in self.frames]
+
     def unexplained(self, percentile: float) -> float:
         """Stress that the law misses, as a share of mu p, at a percentile of the flowing grains."""
         mu = self.problem.unknowns.law.at(self.values)(self.gathered("inertial"))

@@ -32,7 +32,7 @@ class Column(IntEnum):
 
 _FORCES = Column.TILT + 1
 _MARGIN = 6
-_LEAST_STRESS = 3e-3
+_LEAST_STRESS = 2e-3
 """Closes the resting zone, yet is too faint to pull on the flowing one."""
 
 _CREEP = 0.03
@@ -133,10 +133,14 @@ class FrameStress:
         residuals[on_boundary] *= self.flows[count:, None]
         return residuals
 
+    def stress_for(self, change: np.ndarray) -> np.ndarray:
+        """The grains' stress, which is linear in a `change` of the columns."""
+        forced = np.tensordot(change[:_FORCES], self.forced, 1)
+        return (forced + self.basis.stress(self.solution @ change))[:, : self.count]
+
     def advance(self, change: np.ndarray, law: Law) -> None:
         """Take the stress that goes with this `change` of the columns, which led to `law`."""
-        stress = np.tensordot(change[:_FORCES], self.forced, 1)
-        self.stress = (stress + self.basis.stress(self.solution @ change))[:, : self.count]
+        self.stress = self.stress_for(change)
         (p, xx, xy), (sx, sy) = self.stress, self.direction
         self.misfit = np.stack([xx * sx + xy * sy - law(self.inertial) * p, xx * sy - xy * sx])
 
