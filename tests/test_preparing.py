@@ -170,3 +170,10 @@ def test_a_dump_of_sheared_discs(tmp_path):
     (tmp_path / "a.dump").write_text(text[:-40])
     with pytest.raises(gf.InputError, match="cut off"):
         gf.read(tmp_path / "a.dump")
+
+
+def test_an_attribute_gives_the_interval_only_of_counted_frames(collapse):
+    tagged = collapse.assign_attrs(frame_interval=0.001)
+    assert gf.prepare(tagged).t.values == pytest.approx(collapse.t.values)
+    counted = tagged.isel(t=[0, 1, 3]).assign_coords(t=[0, 1, 3]).assign_attrs(time_unit="frame")
+    assert gf.prepare(counted).t.values == pytest.approx([0, 0.001, 0.003])

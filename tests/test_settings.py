@@ -5,9 +5,11 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import grainflow as gf
 from grainflow.settings import choice, quantity
+from grainflow.threads import one_blas_thread
 
 COLUMN = {"d_large": "4mm", "d_small": "2mm", "height": 0.1, "mean_large": 0.5, "shear_rate": 10}
 TIMES = {"grain_diameter": 0.03, "until": 1, "interval": 1}
@@ -71,3 +73,15 @@ def test_a_missing_package_names_its_extra(module, extra, command, run, tmp_path
     status, _, errors = run(*command.split())
     assert (status, errors.count("\n")) == (2, 1)
     assert f"pip install '.[{extra}]'" in errors
+
+
+def test_overlapping_limits_leave_the_threads_as_they_were():
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info()}
+
+    with threadpool_limits(2):
+        first, second = one_blas_thread(), one_blas_thread()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert counts() <= {1}
+        second.__exit__(None, None, None)
+        assert counts() <= {2}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, fields
+from difflib import get_close_matches
 from numbers import Integral
 from typing import Any, NamedTuple, TypeVar
 
@@ -113,11 +114,12 @@ def taken(settings: dict[str, Any], *groups: Any) -> dict[str, Any]:
 
 def built(group: type[Group], settings: Mapping[str, Any], owner: str) -> Group:
     """The group, once `settings` hold all that `owner` needs and nothing else."""
-    given, known = stated(settings), fields(group)  # pyright: ignore[reportArgumentType]
-    if strangers := [name for name in given if name not in names_in(group)]:
-        raise InputError(
-            f"{owner} has no {flag(strangers[0])}. Choose from: {', '.join(names_in(group))}."
-        )
-    if absent := [f.name for f in known if f.default is MISSING and f.name not in given]:
+    given, known = stated(settings), names_in(group)
+    if strangers := [name for name in settings if name not in known]:
+        alike = get_close_matches(key(strangers[0]), known, 1)
+        remedy = f"Use {flag(alike[0])}, or leave" if alike else "Leave"
+        raise InputError(f"{owner} has no {flag(strangers[0])}. {remedy} it out.")
+    needed = (field.name for field in fields(group) if field.default is MISSING)  # pyright: ignore[reportArgumentType]
+    if absent := [name for name in needed if name not in given]:
         raise InputError(f"{owner} needs {' and '.join(map(flag, absent))}.")
     return group(**given)

@@ -1,8 +1,10 @@
-"""Runs NumPy work side by side."""
+"""How NumPy work uses the cores."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from threading import Lock
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -14,7 +16,27 @@ _MOST = 4
 """More would wait for the interpreter's lock."""
 
 
+_lock, _users, _limit = Lock(), 0, ExitStack()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Our matrices are too small for more. The limit is global, so its last user lifts it."""
+    global _users
+    with _lock:
+        if not _users:
+            _limit.enter_context(threadpool_limits(1))
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _limit.close()
+
+
 def side_by_side(work: Callable[[Item], Done], items: Iterable[Item]) -> list[Done]:
-    """Like `map`. Each item keeps to one thread, since its matrices are too small for more."""
-    with threadpool_limits(1), ThreadPoolExecutor(min(_MOST, os.cpu_count() or 1)) as pool:
+    """Like `map`."""
+    with one_blas_thread(), ThreadPoolExecutor(min(_MOST, os.cpu_count() or 1)) as pool:
         return list(pool.map(work, items))

@@ -10,6 +10,7 @@ from cyclopts import Parameter
 
 from grainflow.data.conditions import Conditions
 from grainflow.progress import Progress, Watcher
+from grainflow.settings import key
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +36,8 @@ def tune_jax(recipe: str = "fast") -> None:
 
     from platformdirs import user_cache_path
 
-    if recipe.lower() != "paper":  # only its matrices are large enough to gain from threads
+    # XLA's other threads gain only on the published recipes' wide layers.
+    if key(recipe) != "paper":
         os.environ.setdefault("PJRT_NPROC", "1")
     cache = user_cache_path("grainflow")
     if os.access(next(folder for folder in (cache, *cache.parents) if folder.exists()), os.W_OK):

@@ -71,7 +71,7 @@ def simulate(
     named = stated({"mu_s": mu_s, "mu_2": mu_2, "I0": i0})
     values = {name: units.magnitude(value, "", flag(name)) for name, value in named.items()}
     chosen = law_named(law).given(values).fixed(fix)
-    flow = scenario_named(scenario, vars(shape))
+    flow = scenario_named(scenario, stated(vars(shape)))
     claim(output.out, output.overwrite, OUTPUTS)
     claim_checkpoints(output.out, resume, output.overwrite)
     case = {"scenario": scenario, "law": law, "fix": fix} | values | vars(shape) | vars(settings)

@@ -1,13 +1,30 @@
 """The free surface: found from a mask, and given its normals."""
 
 import numpy as np
+import xarray as xr
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from grainflow.data.region import Region
+from grainflow.data.region import Region, region_of
+from grainflow.gravity import gravity_on
 
 
-def surface_of(region: Region, up: np.ndarray) -> np.ndarray:
+def up_of(flow: xr.Dataset) -> np.ndarray:
+    """The unit vector against gravity, in the flow's own axes."""
+    down = gravity_on(np.radians(flow.attrs.get("slope", 0)))
+    return np.multiply(down, [-1, -1 if flow.attrs["y_axis"] == "up" else 1])
+
+
+def with_surface_from_mask(flow: xr.Dataset) -> xr.Dataset:
+    present = flow["grains"].values.astype(bool) if "grains" in flow else None
+    points = _surface_of(region_of(flow, present), up_of(flow))
+    found = {
+        f"surface_{name}": ("surface_point", row) for name, row in zip("xyt", points, strict=True)
+    }
+    return flow.assign(found).assign_attrs(surface_from="mask")
+
+
+def _surface_of(region: Region, up: np.ndarray) -> np.ndarray:
     """Points (x, y, t) where the mask's edge is a free surface. `up` opposes gravity.
 
     The edge of the picture and of a hole is never one, nor is an edge that faces down, as at a bed

@@ -14,9 +14,8 @@ def _affine(layer: Array, inputs: Array) -> Array:
 
 def swish(z: Array) -> tuple[Array, Array]:
     """Its value and its derivative."""
-    gate = 0.5 + 0.5 * namespace(z).tanh(
-        0.5 * z
-    )  # cheaper in XLA than the logistic's exp and division
+    # In XLA this is cheaper than the logistic's exp and division.
+    gate = 0.5 + 0.5 * namespace(z).tanh(0.5 * z)
     return z * gate, gate * (1 + z * (1 - gate))
 
 

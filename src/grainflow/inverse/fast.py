@@ -132,7 +132,7 @@ def fast_recipe(problem: Problem, seed: int) -> Recipe:
     return Recipe(
         model=Model(network, unknowns.column()),
         residuals=_Residuals(unknowns),
-        constants=_Context(problem.constants, scaling, single(seen.surface_doubt)),
+        context=_Context(problem.constants, scaling, single(seen.surface_doubt)),
         sample=sample,
         optimiser=Soap(),
         stages=[warmed_decay(*stage, ROUND) for stage in STAGES],

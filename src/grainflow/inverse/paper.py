@@ -139,7 +139,7 @@ def paper_recipe(problem: Problem, seed: int, epochs: int | None) -> Recipe:
     return Recipe(
         model=Model(random_mlp(random, (3, 3), WIDTH, DEPTH), unknowns.column()),
         residuals=residuals,
-        constants=problem.constants,
+        context=problem.constants,
         sample=sample,
         optimiser=Adam(),
         stages=[

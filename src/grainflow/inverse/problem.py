@@ -7,9 +7,9 @@ import numpy as np
 
 from grainflow.arrays import single
 from grainflow.data.observations import Observations
+from grainflow.gravity import gravity_on
 from grainflow.inverse.model import Constants
 from grainflow.physics.coordinates import Coordinates
-from grainflow.physics.flow import gravity_on
 from grainflow.physics.laws import Law
 from grainflow.physics.parameters import Parameter, Unknown
 
@@ -53,7 +53,7 @@ class Problem:
     def constants(self) -> Constants:
         seen = self.seen
         facts = seen.diameter, seen.packing, seen.wall_gap, seen.speed, seen.noise
-        return Constants(single(gravity_on(seen.slope)[:, None]), *map(single, facts))
+        return Constants(single(gravity_on(seen.slope))[:, None], *map(single, facts))
 
     @property
     def flowing_rate(self) -> float:

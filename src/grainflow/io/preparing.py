@@ -10,8 +10,7 @@ import xarray as xr
 
 from grainflow.data import layout
 from grainflow.data.conditions import Conditions
-from grainflow.data.region import region_of
-from grainflow.data.surface import surface_of
+from grainflow.data.surface import with_surface_from_mask
 from grainflow.errors import InputError
 from grainflow.io import dumps, extras
 from grainflow.io.calibration import factors
@@ -20,7 +19,6 @@ from grainflow.io.formats.netcdf import standardised
 from grainflow.io.reading import read
 from grainflow.io.resolving import attributes_of, open_questions
 from grainflow.io.stated import Stated
-from grainflow.physics.flow import gravity_on
 from grainflow.settings import built
 
 
@@ -67,7 +65,8 @@ def _masked(flow: xr.Dataset, stated: Stated) -> xr.Dataset:
         return flow
     if not layout.is_gridded(flow):
         raise InputError("--mask needs data on a grid. Leave masked points out instead.")
-    white = extras.mask_from_images(Path(stated.given.mask), flow, stated.number("pixel_scale"))
+    pixel = stated.number("pixel_scale") if stated.given.pixel_scale else 0.0
+    white = extras.mask_from_images(Path(stated.given.mask), flow, pixel)
     flow = without(flow, ~white)
     if white.strides[0] or "grains" in flow:  # one image for all says where grains may be
         flow["grains"] = layout.GRID, white & flow.get("grains", xr.DataArray(True)).values
@@ -84,30 +83,13 @@ def _with_boundaries(flow: xr.Dataset, given: Conditions, metres: float) -> xr.D
     return flow if "surface_x" in flow.variables else with_surface_from_mask(flow)
 
 
-def up_of(flow: xr.Dataset) -> np.ndarray:
-    """The unit vector against gravity, in the flow's own axes."""
-    down = gravity_on(np.radians(flow.attrs.get("slope", 0)))
-    return down * [-1, -1 if flow.attrs["y_axis"] == "up" else 1]
-
-
-def with_surface_from_mask(flow: xr.Dataset) -> xr.Dataset:
-    present = flow["grains"].values.astype(bool) if "grains" in flow else None
-    points = surface_of(region_of(flow, present), up_of(flow))
-    found = {
-        f"surface_{name}": ("surface_point", row) for name, row in zip("xyt", points, strict=True)
-    }
-    return flow.assign(found).assign_attrs(surface_from="mask")
-
-
 def _times(stated: Stated, seconds: float) -> np.ndarray:
-    flow, interval = stated.flow, stated.number("frame_interval")
-    times = flow["t"].values
-    if not interval or not np.ptp(times):
+    """Only the user, and no attribute, overrides times that the files give."""
+    times, counted = stated.flow["t"].values, stated.flow.attrs.get("time_unit") == "frame"
+    if not np.ptp(times) or not (counted or stated.given.frame_interval not in (None, "")):
         return times * seconds
-    if flow.attrs.get("time_unit") == "frame":
-        return times * interval
-    step = np.median(np.diff(np.unique(times)))
-    return times * (interval / step)
+    step = 1 if counted else np.median(np.diff(np.unique(times)))
+    return times * (stated.number("frame_interval") / step)
 
 
 def _rescaled(flow: xr.Dataset, metres: float, speed: float, times: np.ndarray) -> xr.Dataset:

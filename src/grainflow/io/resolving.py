@@ -3,13 +3,13 @@
 from typing import Any
 
 from grainflow import units
-from grainflow.constants import GRAVITY
 from grainflow.data.conditions import SIDES, WALL_KINDS
 from grainflow.errors import InputError
+from grainflow.gravity import GRAVITY
 from grainflow.io import dumps
 from grainflow.io.calibration import unit_questions
 from grainflow.io.stated import Stated
-from grainflow.settings import assignments, choice, flag
+from grainflow.settings import assignments, choice, flag, key
 
 
 def open_questions(stated: Stated) -> list[str]:
@@ -36,16 +36,20 @@ def open_questions(stated: Stated) -> list[str]:
     ]
 
 
+def orientation_of(stated: Stated) -> dict[str, Any]:
+    slope = stated.given.slope or f"{stated.flow.attrs.get('slope', 0)}deg"
+    y_axis = choice("y_axis", stated.said("y_axis") or "up", ("up", "down"))
+    return {"y_axis": y_axis, "slope": units.degrees(slope, "--slope")}
+
+
 def attributes_of(stated: Stated) -> dict[str, Any]:
     """Those of the prepared flow."""
-    facts = stated.flow.attrs
     found: dict[str, Any] = {
         "grain_diameter": stated.number("grain_diameter"),
         "density": stated.number("grain_density"),
         "packing": stated.number("packing", 1.0),
         "gravity": stated.number("gravity", GRAVITY),
-        "y_axis": choice("y_axis", stated.said("y_axis") or "up", ("up", "down")),
-        "slope": units.degrees(stated.given.slope or f"{facts.get('slope', 0)}deg", "--slope"),
+        **orientation_of(stated),
         "unit_system": "SI" if stated.in_si else "own",
     }
     if stated.said("wall_gap") is not None:
@@ -66,7 +70,7 @@ def _walls(stated: Stated) -> dict[str, Any]:
             walls[f"boundary_{side.lower()}_at"] = stated.position(place, "--wall")
     for name, kind in walls.items():
         if not name.endswith("_at"):
-            walls[name] = kind = str(kind).strip().lower().replace("_", "-")
+            walls[name] = kind = key(str(kind)).replace("_", "-")
             if name.removeprefix("boundary_") not in SIDES or kind not in WALL_KINDS:
                 raise InputError(
                     f"{name} = {kind} is not a wall. Sides are {', '.join(SIDES)}, "

@@ -8,8 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from grainflow.arrays import Array
-from grainflow.constants import GRAVITY
 from grainflow.errors import InputError
+from grainflow.gravity import GRAVITY
 from grainflow.physics.mixture import Local
 from grainflow.physics.parameters import Parameter, Parametric
 from grainflow.settings import choice
@@ -92,6 +92,7 @@ class PressureCorrected(Linear):
     reference_pressure: Parameter = math.nan
 
     positive = ("diffusion", "reference_pressure")
+    units = {"reference_pressure": "Pa"}
 
     def __post_init__(self) -> None:
         if self.reference_pressure is math.nan:

@@ -5,8 +5,6 @@ A vector holds its components on the first axis. A traceless symmetric tensor is
 
 from typing import NamedTuple
 
-import numpy as np
-
 from grainflow.arrays import Array, namespace
 
 
@@ -64,11 +62,6 @@ def length(pair: Array, floor: Array = 0.0) -> Array:
 def inertial_number(shear_rate: Array, pressure: Array, diameter: Array, density: Array) -> Array:
     """I, from the diameter and the density of the grains themselves."""
     return diameter * shear_rate * (density / pressure) ** 0.5
-
-
-def gravity_on(slope: float) -> np.ndarray:
-    """Its direction, in axes whose x points `slope` radians below the horizontal."""
-    return np.array([np.sin(slope), -np.cos(slope)])
 
 
 def side_wall_force(velocity: Array, pressure: Array, gap: Array, creep: Array) -> Array:

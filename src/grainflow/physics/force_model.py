@@ -9,8 +9,8 @@ from dataclasses import field
 import numpy as np
 
 from grainflow.arrays import Array, namespace
-from grainflow.constants import GRAVITY
 from grainflow.errors import InputError
+from grainflow.gravity import GRAVITY
 from grainflow.physics.closures import Closure
 from grainflow.physics.laws import Law, MuI
 from grainflow.physics.mixture import Local

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from grainflow.arrays import Array, namespace
-from grainflow.constants import GRAVITY
 from grainflow.errors import InputError
+from grainflow.gravity import GRAVITY
 from grainflow.physics.laws import Law
 from grainflow.physics.mixture import Local, Mixture
 

@@ -36,6 +36,8 @@ class Parametric:
 
     positive: ClassVar[tuple[str, ...]] = ()
     increasing: ClassVar[tuple[str, ...]] = ()
+    units: ClassVar[dict[str, str]] = {}
+    """Of the parameters that have one, none of which has a default."""
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True)(cls)
@@ -79,17 +81,17 @@ class Parametric:
 
     def fixed(self, items: Any) -> Self:
         """A checked copy with what --fix states: a mapping, or texts like "I0=0.3"."""
-        return self.given(fixed_values(items))
+        return self.given(self.parsed(items))
+
+    @classmethod
+    def parsed(cls, items: Any) -> dict[str, float]:
+        return {
+            name: magnitude(value, cls.units.get(key(name), ""), f"--fix {name}")
+            for name, value in assignments("fix", items).items()
+        }
 
     def at(self, values: Mapping[str, Array]) -> Self:
         """An unchecked copy for solvers, which pass traced values and names of their own."""
         trial = copy.copy(self)
         vars(trial).update({name: values[name] for name in self.parameters if name in values})
         return trial
-
-
-def fixed_values(items: Any) -> dict[str, float]:
-    return {
-        name: magnitude(value, "Pa" if "pressure" in key(name) else "", f"--fix {name}")
-        for name, value in assignments("fix", items).items()
-    }

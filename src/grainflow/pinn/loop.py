@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from grainflow.errors import ConvergenceError
 from grainflow.optim.base import Optimiser, Terms, Tree
 from grainflow.pinn.recipe import Recipe, Review
 from grainflow.progress import Progress, Watcher
 from grainflow.store.checkpoint import Checkpoint
+from grainflow.threads import one_blas_thread
 
 
 class _Position(NamedTuple):
@@ -35,7 +35,7 @@ class Training:
 
 _XLA = {
     "xla_cpu_prefer_vector_width": 512,  # where the processor has such vectors
-    "xla_cpu_multi_thread_eigen": False,  # handing on products this small costs more than it gains
+    "xla_cpu_multi_thread_eigen": False,  # Eigen's threads cost more than they gain
 }
 
 
@@ -44,13 +44,13 @@ def _round(
     residuals: Callable[[Tree, Tree, Tree], Terms],
     optimiser: Optimiser,
     carry: tuple[Tree, Tree],
-    constants: Tree,
+    context: Tree,
     schedule: tuple[Tree, jax.Array],
 ) -> tuple[Tree, Tree, Terms]:
     def step(carry: tuple[Tree, Tree], drawn: tuple[Tree, jax.Array]) -> tuple[Tree, Terms]:
         batch, rate = drawn
         model, state, losses = optimiser.step(
-            lambda model: residuals(model, constants, batch), *carry, rate
+            lambda model: residuals(model, context, batch), *carry, rate
         )
         return (model, state), losses
 
@@ -75,9 +75,8 @@ def train(
 
     save()
     try:
-        # GPUs would otherwise multiply in TF32, which keeps three digits. Idle BLAS threads
-        # would spin between rounds.
-        with jax.default_matmul_precision("highest"), threadpool_limits(1):
+        # GPUs would otherwise multiply in TF32, which keeps three digits.
+        with jax.default_matmul_precision("highest"), one_blas_thread():
             while True:
                 for at in _rounds(recipe, seed, at):  # noqa: B020
                     if watch:
@@ -106,7 +105,7 @@ def _rounds(recipe: Recipe, seed: int, at: _Position) -> Iterator[_Position]:
     batches = draw(at.step)
     while at.round < len(schedule):
         rates, carry = schedule[at.round], (at.model, at.state)
-        done = _round(recipe.residuals, recipe.optimiser, carry, recipe.constants, (batches, rates))
+        done = _round(recipe.residuals, recipe.optimiser, carry, recipe.context, (batches, rates))
         step = at.step + len(rates)
         batches = draw(step)  # overlaps with the round, which runs asynchronously
         model, state, losses = done

@@ -21,9 +21,9 @@ class Review(NamedTuple):
 class Recipe:
     model: Tree
     residuals: Callable[[Tree, Tree, Tree], Terms]
-    """(model, constants, batch) to weighted residuals. Equal functions share compiled code."""
+    """(model, context, batch) to weighted residuals. Equal functions share compiled code."""
 
-    constants: Tree
+    context: Tree
     sample: Callable[[np.random.Generator, np.ndarray], Tree]
     """Batches for the given step numbers, stacked. Drawing them on the host keeps the size of the
     data out of the compiled code."""

@@ -7,14 +7,14 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from grainflow import units
 from grainflow.data import layout
 from grainflow.data.conditions import Conditions
+from grainflow.data.surface import up_of, with_surface_from_mask
 from grainflow.errors import InputError
 from grainflow.files import atomic
 from grainflow.io import dumps
-from grainflow.io.preparing import opened, prepare, up_of, with_surface_from_mask
-from grainflow.io.resolving import open_questions
+from grainflow.io.preparing import opened, prepare
+from grainflow.io.resolving import open_questions, orientation_of
 from grainflow.io.stated import Stated
 from grainflow.report.style import FAINT, FIT, SERIES
 
@@ -31,7 +31,7 @@ def draw_preview(flow: xr.Dataset, given: Conditions, path: Path) -> None:
         unit = layout.unit_names(flow).get("L")
     else:
         unit = flow.attrs.get("length_unit")
-        flow = _oriented(flow, given)
+        flow = _oriented(Stated(flow, given))
     clock_name = "timestep" if dumps.is_dump(flow) else "t"
     clock = flow[clock_name].values
     times = np.unique(clock)
@@ -63,14 +63,12 @@ def draw_preview(flow: xr.Dataset, given: Conditions, path: Path) -> None:
         figure.savefig(partial, dpi=110)
 
 
-def _oriented(flow: xr.Dataset, given: Conditions) -> xr.Dataset:
+def _oriented(stated: Stated) -> xr.Dataset:
     """With its surface, if the direction of gravity is known."""
-    y_axis = given.y_axis or flow.attrs.get("y_axis") or ("up" if "gravity" in flow.attrs else None)
-    if y_axis is None or dumps.is_dump(flow):
+    flow = stated.flow
+    if dumps.is_dump(flow) or not (stated.said("y_axis") or "gravity" in flow.attrs):
         return flow
-    flow = flow.assign_attrs(
-        y_axis=y_axis.lower(), slope=units.degrees(given.slope or 0, "--slope")
-    )
+    flow = flow.assign_attrs(orientation_of(stated))
     try:
         return flow if "surface_x" in flow else with_surface_from_mask(flow)
     except InputError:  # too few vectors for a surface, which the picture will show

@@ -91,7 +91,7 @@ def marching_recipe(problem: Problem, seed: int) -> Recipe:
     return Recipe(
         model=random_mlp(random, (4, 1), WIDTH, DEPTH, gains=(3.0, 1.3, 0.1), spread=1.0),
         residuals=residuals,
-        constants=None,
+        context=None,
         sample=sample,
         optimiser=Soap(),
         stages=[warmed_decay(STEPS, 1e-2, ROUND)],

@@ -48,7 +48,7 @@ def paper_recipe(problem: Problem, seed: int, steps: int | None) -> Recipe:
     return Recipe(
         model=(layers, norms),
         residuals=residuals,
-        constants=None,
+        context=None,
         sample=lambda random, _: single(random.uniform(0, layer.height, (1, POINTS))),
         optimiser=Adam(),
         stages=[np.full((steps or STEPS, 1), RATE)],

@@ -23,9 +23,8 @@ from grainflow.physics.force_model import SPHERES, ForceModel
 from grainflow.physics.laws import Law, tabulated
 from grainflow.physics.layers import Bagnold, Heap, Layer, Profiled, UniformShear
 from grainflow.physics.mixture import Mixture
-from grainflow.physics.parameters import fixed_values
 from grainflow.segregation.settings import Settings
-from grainflow.settings import choice, key, quantity, taken
+from grainflow.settings import choice, key, quantity
 from grainflow.solvers.marching import Profile, centres
 from grainflow.store.records import folder_of, read_record
 
@@ -180,19 +179,14 @@ def _layer(given: Settings, mixture: Mixture, height: float, law: Law) -> Layer:
 
 def _closure(given: Settings, layer: Layer, law: Law) -> Closure:
     model: Any = given.model
-    stated = fixed_values(given.fix)
     if isinstance(model, str):
         kind = MODELS[choice("model", model, MODELS)]
-        # A coefficient that has no default must be there from the start.
-        model = (
-            kind(**{key(name): value for name, value in taken(dict(stated), kind).items()})
-            if kind is PressureCorrected
-            else kind()
-        )
+        stated: dict[str, Any] = {key(k): value for k, value in kind.parsed(given.fix).items()}
+        model = kind(**{name: stated[name] for name in kind.units if name in stated})
         if isinstance(layer, Heap) and model.diffusion == Closure.diffusion:
             model = model.given({"diffusion": HEAP_DIFFUSION})
     elif not isinstance(model, Closure):
         model = Custom(function=model)
     if isinstance(model, ForceModel) and given.rheology is not None:
         model = replace(model, law=law)
-    return replace(model.given(stated), diffusion_at=given.diffusion_at or model.diffusion_at)
+    return replace(model.fixed(given.fix), diffusion_at=given.diffusion_at or model.diffusion_at)

@@ -46,7 +46,7 @@ def steady_recipe(problem: Problem, seed: int) -> Recipe:
             np.random.default_rng(seed), mean, scale, heights, emphasis, even / scale
         ),
         residuals=residuals,
-        constants=None,
+        context=None,
         sample=lambda *_: None,
         optimiser=LevenbergMarquardt(),
         stages=[np.ones((ROUNDS, STEPS))],

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from grainflow.constants import GRAVITY
 from grainflow.errors import InputError
+from grainflow.gravity import GRAVITY
 from grainflow.settings import quantity
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from grainflow.errors import ConvergenceError, InputError
 from grainflow.physics.laws import Law, name_of
@@ -19,6 +18,7 @@ from grainflow.simulation.scenarios import Collapse, Incline, Silo, block
 from grainflow.simulation.settings import Settings
 from grainflow.solvers.flow.stepping import State
 from grainflow.store.checkpoint import Checkpoint
+from grainflow.threads import one_blas_thread
 
 
 def simulate(
@@ -62,7 +62,7 @@ def simulate(
         return Simulation(observed, truth.assign_attrs(sizes, solver_cells=cells, law=name_of(law)))
 
     try:
-        with threadpool_limits(1):  # threads only slow a band this narrow
+        with one_blas_thread():
             fill = block(box, width / cell, scenario.height / cell)
             _collect(frames, run, fill, times, checkpoint, watch)
     except ConvergenceError as error:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
-from threadpoolctl import threadpool_limits
 
 from grainflow.data.layout import FORMAT_VERSION
 from grainflow.data.region import evenly
@@ -15,6 +14,7 @@ from grainflow.simulation.filmed import Filmed
 from grainflow.simulation.outlines import front_of, outline_of
 from grainflow.simulation.placing import Placed, placed
 from grainflow.simulation.running import Run, refuse_too_large
+from grainflow.threads import one_blas_thread
 
 _FRAMES = 100
 
@@ -41,7 +41,7 @@ def verify(flow: xr.Dataset, law: Law, wall_friction: float | None = None) -> xr
     velocity = film.first_velocity(0, x, centres[1]), film.first_velocity(1, centres[0], y)
     predicted, stopped = [observed[0]], ""
     try:
-        with threadpool_limits(1):
+        with one_blas_thread():
             state = run.start(observed[0], velocity)
             for time in times[1:]:
                 state = deque(run.steps(state, time - times[0]), maxlen=1).pop()

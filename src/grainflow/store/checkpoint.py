@@ -45,7 +45,9 @@ class Checkpoint:
                 header = json.loads(stored["header"].item())
                 arrays = [stored[f"arr_{index}"][()] for index in range(len(stored) - 1)]
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(f"{self.path} is damaged. Start again with --overwrite.") from error
+            raise InputError(
+                f"{self.path} is damaged, or from another version. Start again with --overwrite."
+            ) from error
         place = header.pop("place")
         if header != self._header:
             raise InputError(

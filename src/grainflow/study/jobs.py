@@ -49,6 +49,7 @@ def run(job: Job, out: Path, simulated: Row | None = None) -> Row:
         else:
             row = _simulate(folder, **job.stages["simulate"])
     except Exception as error:  # one bad job must not end the study
+        drop_checkpoints(folder)  # they may be the cause
         known = isinstance(error, GrainflowError)
         return failure(str(error) if known else f"{type(error).__name__}: {error}")
     row = plain({"status": "done"} | row | {"seconds": round(time.perf_counter() - started, 1)})

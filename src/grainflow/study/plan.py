@@ -5,10 +5,12 @@ import itertools
 import json
 import math
 from dataclasses import dataclass
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
 from grainflow.data.conditions import Conditions
+from grainflow.data.degrading import degraded
 from grainflow.errors import InputError
 from grainflow.inverse.options import Options
 from grainflow.io.listing import files_in
@@ -29,7 +31,7 @@ _OPTIONS = {
         "fix",
         *names_in(Simulating, *SCENARIOS.values(), *LAWS.values()),
     ],
-    "degrade": ["noise", "coarsen", "every", "seed"],
+    "degrade": list(signature(degraded).parameters)[1:],
     "fit": ["data", "truth", "law", "fix", *names_in(Options, Conditions)],
     "segregate": ["measured", "free", *names_in(Segregating)],
 }

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grainflow.physics.flow import gravity_on, inertial_number, length, side_wall_force
+from grainflow.gravity import gravity_on
+from grainflow.physics.flow import inertial_number, length, side_wall_force
 from grainflow.physics.laws import Law
 from grainflow.solvers.flow.mesh import Mesh
 from grainflow.solvers.flow.system import System, applied
@@ -100,7 +101,7 @@ def balanced(
     stream, pressure, load, bearing, direction = guess
     stream, direction = stream.copy(), direction.copy()
     speed = material.depth**0.5
-    gravity = gravity_on(material.slope)[:, None, None]
+    gravity = np.array(gravity_on(material.slope))[:, None, None]
     falling, inertia = coasting + step * gravity, fill / step
     unit_drag = side_wall_force(np.array([-1.0, 0.0]), 1.0, material.wall_gap, 0.0)[0]
     wall_drag = material.wall_friction * unit_drag

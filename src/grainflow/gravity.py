@@ -1,0 +1,11 @@
+"""Its size and its direction."""
+
+import math
+
+GRAVITY = 9.81
+"""In m/s², for data in physical units."""
+
+
+def gravity_on(slope: float) -> tuple[float, float]:
+    """In axes whose x points `slope` radians below the horizontal, and whose y points up."""
+    return math.sin(slope), -math.cos(slope)
