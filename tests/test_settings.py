@@ -85,3 +85,21 @@ def test_overlapping_limits_leave_the_threads_as_they_were():
         assert counts() <= {1}
         second.__exit__(None, None, None)
         assert counts() <= {2}
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "si"),
+    [
+        ("width", "2 MM", 0.002),
+        ("width", "2Mm", 0.002),
+        ("until", "5 MS", 0.005),
+        ("grain_density", "2.5 G/CM3", 2500),
+        ("shear_rate", "3 hz", 3),
+        ("overburden", "2 KPA", 2000),
+        ("overburden", "2 MPa", 2e6),
+        ("overburden", "2 mPa", 0.002),
+        ("overburden", "2 N/m2", 2),
+    ],
+)
+def test_units_in_any_letter_case(name, typed, si):
+    assert quantity(name, typed) == pytest.approx(si)

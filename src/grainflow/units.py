@@ -21,12 +21,31 @@ def _registry() -> Any:
     return pint.UnitRegistry()
 
 
+def spelled(unit: str) -> str:
+    """In its proper letter case. No one means megametres by Mm, but MPa and mPa are both in use."""
+    proper = {
+        "pa": "Pa",
+        "kpa": "kPa",
+        "hpa": "hPa",
+        "hz": "Hz",
+        "khz": "kHz",
+        "n": "N",
+        "kn": "kN",
+    }
+
+    def word(match: re.Match[str]) -> str:
+        lower = match[0].lower()
+        return f"{match[0][0]}Pa" if lower == "mpa" else proper.get(lower, lower)
+
+    return re.sub(r"[^\W\d_]+", word, unit)
+
+
 def factor(unit: str, target: str, label: str) -> float:
     """How many `target` make one `unit`."""
-    if unit == target:
+    if spelled(unit) == target:
         return 1.0
     try:
-        written = re.sub(r"(?<=[a-z])(-?\d)\b", r"**\1", unit)  # kg/m3, m s-1
+        written = re.sub(r"(?<=[a-z])(-?\d)\b", r"**\1", spelled(unit))  # kg/m3, m s-1
         return float(_registry().Quantity(1.0, written).to(target).magnitude)
     except Exception as error:  # Pint lets its tokenizer's errors through
         raise InputError(

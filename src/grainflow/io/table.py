@@ -22,7 +22,7 @@ _SPACED_NAMES = (
     re.compile(r'[^\s"]+(?:\s+[(\[][^)\]]*[)\]])*'),  # words, each with any unit after it
     re.compile(r"[^\s\[][^\[]*\[[^\]]*\]"),  # phrases that all end in a unit
 )
-_UNIT = re.compile(r"[(\[]?(|-|1|1/s|[mck]?(m|s|Pa)(/s)?|px(/\w+)?)[)\]]?")
+_UNIT = re.compile(r"[(\[]?(|-|1|1/s|[mck]?(m|s|Pa)(/s)?|px(/\w+)?)[)\]]?", re.IGNORECASE)
 _HEADER_LINES = 200
 
 
@@ -52,7 +52,8 @@ class Table:
         """The column headings, with the units from any row of them beneath, or nothing."""
         rows = [names for line in self.preamble[-3:] if (names := self._headings(line))]
         if len(rows) > 1 and all(map(_UNIT.fullmatch, rows[-1])):
-            return [f"{name} [{unit.strip('[]()')}]" for name, unit in zip(*rows[-2:], strict=True)]
+            pairs = zip(rows[-2], (unit.strip("[]()-") for unit in rows[-1]), strict=True)
+            return [f"{name} [{unit}]" if unit else name for name, unit in pairs]
         return rows[-1] if rows else []
 
     def _headings(self, line: str) -> list[str]:
@@ -101,7 +102,9 @@ class Table:
 def parse_label(label: str) -> tuple[str, str | None]:
     """The bare name and the unit of a heading such as "Velocity u [m/s]"."""
     name, unit = _LABEL.fullmatch(label.strip()).groups()  # pyright: ignore[reportOptionalMemberAccess]
-    return re.sub(r"[\s_.-]", "", name).lower(), unit if unit not in ("", "-") else None
+    return re.sub(r"[\s_.-]", "", name).lower(), None if unit in (None, "", "-") else units.spelled(
+        unit
+    )
 
 
 def text_of(path: Path, size: int = -1) -> str:
