@@ -12,7 +12,7 @@ from grainflow.uncertainty.evidence import Evidence
 # One standard deviation each. benchmarks/coverage.py tests them against known answers.
 _LEVEL, _LEVEL_PER_NOISE, _LEVEL_PER_MISFIT = 0.006, 0.12, 0.4
 _RISE, _RISE_PER_NOISE, _RISE_PER_MISFIT, _RISE_PER_CELL = 0.016, 0.2, 1.0, 0.2
-_BEND = 0.007
+_BEND, _BEND_PER_CELL = 0.007, 0.17
 _SURFACE_PRESSURE = 0.1
 _FEEDBACK = 0.5
 
@@ -44,7 +44,7 @@ def with_systematics(outcome: Outcome, stated: Mapping[str, float]) -> Evidence:
     errors = {
         "level": level * shapes[:, 0],
         "rise": rise * shapes[:, 1],  # a grid smooths shear layers, and so misjudges I
-        "bend": _BEND * bend,
+        "bend": max(_BEND, _BEND_PER_CELL * seen.region.spacing) * bend,
         "surface": _SURFACE_PRESSURE
         * min(seen.surface_doubt, 0.006)
         * column[Column.SURFACE_PRESSURE],
