@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from operator import methodcaller
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from grainflow.inverse.frames import NODES, Column, FrameStress
 from grainflow.inverse.model import Scaling, evaluate
 from grainflow.inverse.problem import SURFACE_OFFSET, WALL_FRICTION, Problem
 from grainflow.physics.flow import FlowPoint, length
-from grainflow.threads import side_by_side
 from grainflow.uncertainty.evidence import Evidence
 
 MAX_FRAMES, MAX_CELLS, MAX_CELLS_PER_FRAME = 120, 150_000, 5000
@@ -84,7 +82,7 @@ def solve_directly(
     law, known, outlier, unweighted = problem.unknowns.law, start, 1.0, None
     frames = list(_frames(problem, region, network, scaling, start[WALL_FRICTION]))
     for done in range(1, _PASSES + 1):
-        rows = side_by_side(methodcaller("linearise", law.at(known), known, outlier), frames)
+        rows = [frame.linearise(law.at(known), known, outlier) for frame in frames]
         columns = _reduced(frames, rows)
         evidence = _evidence(problem, columns, known)
         found = evidence.best_fit(law, known)
