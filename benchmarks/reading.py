@@ -23,7 +23,7 @@ def write_series(folder, frames):
     places = [f"{a:.4e}\t{b:.4e}\t" for a, b in zip(x.flat, y.flat, strict=True)]
     random, times = np.random.default_rng(0), np.linspace(0.05, 5, frames)
     for number, time in enumerate(times):
-        velocity = flow.interp(t=time).to_array().values.reshape(2, -1)
+        velocity = flow.interp(t=time).to_dataarray().values.reshape(2, -1)
         velocity = (velocity + random.normal(0, 0.0066, velocity.shape)) * HEIGHT / TICK
         masked = "0.0000e+00\t0.0000e+00\t0.0000e+00\t1.0000e+00\n"
         rows = (

@@ -79,7 +79,7 @@ def test_a_layer_below_its_angle_of_repose_rests_under_its_own_weight():
 def test_a_collapse_matches_basilisk(collapse):
     ours = run(until=5, interval=0.05).observed
     ours = ours.reindex_like(collapse[["u", "v"]], method="nearest", tolerance=1e-6)
-    mine, theirs = (flow[["u", "v"]].to_array().values for flow in (ours, collapse))
+    mine, theirs = (flow[["u", "v"]].to_dataarray().values for flow in (ours, collapse))
     assert relative(mine, theirs) < 0.1
     assert np.isfinite(mine + theirs).sum() > 0.85 * np.isfinite(theirs).sum()
 

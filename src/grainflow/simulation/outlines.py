@@ -17,7 +17,7 @@ def outline_of(fill: np.ndarray) -> np.ndarray:
 
 def front_of(fill: np.ndarray, thickness: float) -> float:
     """The last x at which the grains are this thick."""
-    depths = np.append(fill.sum(1), 0)
+    depths = np.pad(fill.sum(1, dtype=float), (0, 1))
     thick = np.flatnonzero(depths >= thickness)
     if not len(thick):
         return np.nan
