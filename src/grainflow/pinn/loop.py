@@ -1,6 +1,5 @@
 """Runs a recipe: rounds of compiled steps, a review after each stage, checkpoints in between."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -111,7 +110,8 @@ def _rounds(recipe: Recipe, seed: int, at: _Position) -> Iterator[_Position]:
         model, state, losses = done
         row = {f"loss: {name}": float(loss.mean()) for name, loss in jax.device_get(losses).items()}
         total = sum(row.values())
-        if not math.isfinite(total):
+        # The last step's gradient shows in no loss, only in the weights.
+        if not all(np.isfinite(part).all() for part in (total, *jax.tree.leaves(model))):
             raise ConvergenceError(
                 f"Training diverged at step {step}. Check the data and their units, "
                 "or try another seed."
