@@ -82,6 +82,18 @@ def choice(name: str, value: Any, among: Iterable[str]) -> str:
     return known[key(str(value))]
 
 
+def training(given: Any, length: str) -> dict[str, Any]:
+    """A group's `recipe` and `seed`, and its setting for the `length` of the published recipe."""
+    recipe, asked = choice("recipe", given.recipe, ("fast", "paper")), getattr(given, length)
+    if asked is not None and recipe != "paper":
+        raise InputError(f"{flag(length)} belongs to --recipe paper. The fast one stops by itself.")
+    return {
+        "recipe": recipe,
+        "seed": count("seed", given.seed, least=0),
+        length: None if asked is None else count(length, asked, 1, 1_000_000),
+    }
+
+
 def assignments(name: str, items: Any) -> dict[str, Any]:
     """A mapping, from one or from texts like "I0=0.3"."""
     if hasattr(items, "keys"):

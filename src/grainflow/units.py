@@ -12,6 +12,7 @@ Quantity: TypeAlias = float | str
 
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*([^\d.,].*)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_CAPITALS = {unit.lower(): unit for unit in ("Pa", "hPa", "kPa", "Hz", "kHz", "N", "kN")}
 
 
 @cache
@@ -23,29 +24,20 @@ def _registry() -> Any:
 
 def spelled(unit: str) -> str:
     """In its proper letter case. No one means megametres by Mm, but MPa and mPa are both in use."""
-    proper = {
-        "pa": "Pa",
-        "kpa": "kPa",
-        "hpa": "hPa",
-        "hz": "Hz",
-        "khz": "kHz",
-        "n": "N",
-        "kn": "kN",
-    }
 
     def word(match: re.Match[str]) -> str:
         lower = match[0].lower()
-        return f"{match[0][0]}Pa" if lower == "mpa" else proper.get(lower, lower)
+        return f"{match[0][0]}Pa" if lower == "mpa" else _CAPITALS.get(lower, lower)
 
     return re.sub(r"[^\W\d_]+", word, unit)
 
 
 def factor(unit: str, target: str, label: str) -> float:
     """How many `target` make one `unit`."""
-    if spelled(unit) == target:
+    if (proper := spelled(unit)) == target:
         return 1.0
     try:
-        written = re.sub(r"(?<=[a-z])(-?\d)\b", r"**\1", spelled(unit))  # kg/m3, m s-1
+        written = re.sub(r"(?<=[a-z])(-?\d)\b", r"**\1", proper)  # kg/m3, m s-1
         return float(_registry().Quantity(1.0, written).to(target).magnitude)
     except Exception as error:  # Pint lets its tokenizer's errors through
         raise InputError(

@@ -56,7 +56,7 @@ def _of_one_run(outcome: Outcome) -> list[Check]:
         motion,
         Check(
             "withheld velocities",
-            outcome.unexplained_velocity(),
+            outcome.unexplained_velocity,
             0.05,
             "error beyond the noise on vectors withheld from training, over the typical speed",
             f"No flow that obeys the law fits these velocities. {_CONDITIONS}.",

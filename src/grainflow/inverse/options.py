@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from grainflow.errors import InputError
-from grainflow.settings import choice, count
+from grainflow.settings import count, training
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,13 +19,5 @@ class Options:
     """An input's standard deviation, such as grain_diameter=5% or wall_friction=0.02."""
 
     def resolved(self) -> "Options":
-        recipe = choice("recipe", self.recipe, ("fast", "paper"))
-        if self.epochs is not None and recipe != "paper":
-            raise InputError("--epochs belongs to --recipe paper. The fast one stops by itself.")
-        return replace(
-            self,
-            recipe=recipe,
-            seed=count("seed", self.seed, least=0),
-            epochs=None if self.epochs is None else count("epochs", self.epochs, 1, 1_000_000),
-            points=None if self.points is None else count("points", self.points, 100, 1_000_000),
-        )
+        points = None if self.points is None else count("points", self.points, 100, 1_000_000)
+        return replace(self, points=points, **training(self, "epochs"))

@@ -1,6 +1,7 @@
 """What a training leaves behind."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -40,6 +41,7 @@ class Outcome:
         """The typical force that the network leaves unbalanced, over the weight."""
         return self.solved.typical(length(self.solved.gathered("imbalance")))
 
+    @cached_property
     def unexplained_velocity(self) -> float:
         """The error beyond the noise on withheld vectors, over the typical speed."""
         seen = self.solved.problem.seen

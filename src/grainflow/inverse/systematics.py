@@ -50,7 +50,7 @@ def with_systematics(outcome: Outcome, stated: Mapping[str, float]) -> Evidence:
         * column[Column.SURFACE_PRESSURE],
         # The network bends noisy velocities toward the law that it was trained with.
         "network": _FEEDBACK * on_curve @ (np.asarray(law.at(outcome.trained_with)(NODES)) - mu),
-        "underfit": outcome.LEVEL_PER_UNDERFIT * outcome.unexplained_velocity() * shapes[:, 0],
+        "underfit": outcome.LEVEL_PER_UNDERFIT * outcome.unexplained_velocity * shapes[:, 0],
     }
     responses = {
         "grain_diameter": per_log_inertial,

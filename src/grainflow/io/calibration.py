@@ -36,7 +36,7 @@ def unit_questions(stated: Stated) -> list[str]:
         clocked
         and "time_unit" not in stated.flow.attrs
         and per != "s"
-        and not stated.given.frame_interval
+        and stated.said("frame_interval") is None
     ):
         questions.append("--frame-interval, since t has no unit")
     return questions

@@ -84,12 +84,11 @@ def _with_boundaries(flow: xr.Dataset, given: Conditions, metres: float) -> xr.D
 
 
 def _times(stated: Stated, seconds: float) -> np.ndarray:
-    """Only the user, and no attribute, overrides times that the files give."""
-    times, counted = stated.flow["t"].values, stated.flow.attrs.get("time_unit") == "frame"
-    if not np.ptp(times) or not (counted or stated.given.frame_interval not in (None, "")):
+    times, interval = stated.flow["t"].values, stated.number("frame_interval")
+    if not (interval and np.ptp(times)):
         return times * seconds
-    step = 1 if counted else np.median(np.diff(np.unique(times)))
-    return times * (stated.number("frame_interval") / step)
+    counted = stated.flow.attrs.get("time_unit") == "frame"
+    return times * (interval / (1 if counted else np.median(np.diff(np.unique(times)))))
 
 
 def _rescaled(flow: xr.Dataset, metres: float, speed: float, times: np.ndarray) -> xr.Dataset:

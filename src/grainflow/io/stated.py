@@ -36,9 +36,11 @@ class Stated:
     def said(self, name: str) -> Any:
         """The user's word, or else the file's."""
         stated = getattr(self.given, name)
-        if stated is None or not str(stated).strip():
-            return self.flow.attrs.get("density" if name == "grain_density" else name)
-        return stated
+        if stated is not None and str(stated).strip():
+            return stated
+        if name == "frame_interval" and self.flow.attrs.get("time_unit") != "frame":
+            return None  # only the user overrides times that the files give
+        return self.flow.attrs.get("density" if name == "grain_density" else name)
 
     def text(self, name: str) -> str:
         return str(self.said(name) or "").strip()

@@ -102,9 +102,8 @@ class Table:
 def parse_label(label: str) -> tuple[str, str | None]:
     """The bare name and the unit of a heading such as "Velocity u [m/s]"."""
     name, unit = _LABEL.fullmatch(label.strip()).groups()  # pyright: ignore[reportOptionalMemberAccess]
-    return re.sub(r"[\s_.-]", "", name).lower(), None if unit in (None, "", "-") else units.spelled(
-        unit
-    )
+    unit = None if unit in (None, "", "-") else units.spelled(unit)
+    return re.sub(r"[\s_.-]", "", name).lower(), unit
 
 
 def text_of(path: Path, size: int = -1) -> str:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from grainflow.errors import InputError
-from grainflow.settings import built, choice, count
+from grainflow.settings import built, choice, training
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,13 +63,5 @@ class Settings:
 def settings_of(stated: Mapping[str, Any]) -> Settings:
     given = built(Settings, stated, "Segregation")
     solver = choice("solver", given.solver, ("classical", "pinn"))
-    recipe = choice("recipe", given.recipe, ("fast", "paper"))
-    if given.steps is not None and recipe != "paper":
-        raise InputError("--steps belongs to --recipe paper. The fast one stops by itself.")
-    return replace(
-        given,
-        solver="pinn" if recipe == "paper" else solver,
-        recipe=recipe,
-        seed=count("seed", given.seed, least=0),
-        steps=None if given.steps is None else count("steps", given.steps, 1, 1_000_000),
-    )
+    given = replace(given, **training(given, "steps"))
+    return replace(given, solver="pinn" if given.recipe == "paper" else solver)
