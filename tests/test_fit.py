@@ -14,6 +14,7 @@ import grainflow as gf
 from grainflow.cli import main
 from grainflow.data.observations import observations_of
 from grainflow.inverse import fast
+from grainflow.inverse.deviations import deviations_of
 from grainflow.inverse.direct import solve_directly
 from grainflow.inverse.problem import Problem, Unknowns
 from grainflow.inverse.sampling import drawn_by_shear
@@ -41,6 +42,32 @@ def test_parameters_and_pressure(saved):
     assert record["errors"]["p_flowing"] < 0.02
     assert {"format_version", "settings", "seed", "versions", "input_hash"} <= record.keys()
     assert next(rival["law"] for rival in record["laws"] if not rival["consistent"]) == "constant"
+
+
+def test_the_error_budget_adds_up_to_the_intervals(saved):
+    record = json.loads((saved / "result.json").read_text())
+    budget, page = record["error_budget"], (saved / "report.html").read_text(encoding="utf-8")
+    shares = [part["share"] for part in budget]
+    assert shares == sorted(shares, reverse=True)
+    assert sum(shares) == pytest.approx(1, abs=1e-3)
+    for name in "mu_s", "mu_2":
+        low = record["parameters"][name]["value"] - record["parameters"][name]["interval"][0]
+        parts = [part["parameters"][name] for part in budget]
+        assert np.linalg.norm(parts) == pytest.approx(low, rel=1e-2)
+    assert "Error budget" in page
+    summary = str(gf.load(saved))
+    assert "no side walls" in summary
+    assert "no creep" in summary
+    assert "Corrected" not in summary
+
+
+def test_the_pressure_is_positive_and_within_its_deviation(saved, demo_folder):
+    fields, truth = xr.load_dataset(saved / "fields.nc"), xr.load_dataset(demo_folder / "truth.nc")
+    flowing = (fields.flowing == 1) & np.isfinite(truth.p)
+    assert fields.p.min() >= 0
+    assert (abs(fields.p - truth.p) < 2 * fields.p_sd).where(flowing).mean() > 0.9
+    relative = fields.p_sd / fields.p
+    assert relative.where(flowing).median() < 0.04 < relative.where(~flowing).median()
 
 
 def test_fields_cover_the_grains_and_reload(saved, collapse, demo_folder):
@@ -73,7 +100,7 @@ def test_a_finely_drawn_surface_does_not_move_the_law(saved, collapse):
     starts = np.flatnonzero(np.diff(surface.surface_t) == 0)
     finer = surface.interp({along: np.add.outer(starts, np.arange(6) / 6).ravel()}).drop_vars(along)
     flow = gf.prepare(collapse.drop_dims(along).assign(finer))
-    problem = Problem(observations_of(flow), Unknowns(gf.MuI(I0=0.3), 0.0))
+    problem = Problem(observations_of(flow), Unknowns(gf.MuI(I0=0.3), 0.0), deviations_of((), flow))
     held = result.runs[0].reconstruction
     start = result.values | {"wall_friction": 0.0, "surface_offset": 0.0}
     solved = solve_directly(problem, held.network, held.scaling, start)
@@ -119,7 +146,9 @@ def test_scattered_points_in_si_units_with_an_uncertain_grain_size(saved, collap
         gf.fit(flow, gf.MuI(I0=0.3), uncertainty={"grain_diameter": "10%"}),
         gf.load(saved),
     )
-    assert result.values == pytest.approx(exact.values, rel=0.005)
+    assert result.values == pytest.approx(exact.values, rel=0.01)
+    assert result.budget[0].source == "grain_diameter"
+    assert "tilt 0.2 degrees" in str(result)
     pressure = result.evaluate(0.08, 0.03, 1.5 * time)["p"]
     assert pressure == pytest.approx(
         1500 * 9.81 * length * exact.evaluate(0.8, 0.3, 1.5)["p"], rel=0.01

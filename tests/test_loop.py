@@ -19,7 +19,7 @@ def test_a_gradient_that_fails_in_the_last_step_of_a_round_is_a_divergence():
         sample=lambda _, steps: np.float32(steps != 2),
         optimiser=Soap(),
         stages=[np.full((2, 3), 1e-3)],
-        review=lambda model, _: Review(model, True),
+        review=lambda model, *_: Review(model, True),
     )
     with pytest.raises(gf.ConvergenceError, match="diverged"):
         train(recipe, seed=0)

@@ -18,7 +18,9 @@ MATERIAL = {
     "grain_density": "2.5 g/cm3",
     "packing": "60%",
     "y_axis": "down",
+    "wall_gap": "none",
 }
+CAMERA = {"pixel_scale": "0.1mm", "pair_interval": "1ms", "frame_interval": "10ms"}
 
 
 @pytest.fixture
@@ -31,14 +33,12 @@ def pixels():
 
 
 def prepared(flow, **more):
-    return gf.prepare(
-        flow, pixel_scale="0.1mm", pair_interval="1ms", frame_interval="10ms", **MATERIAL, **more
-    )
+    return gf.prepare(flow, **CAMERA | MATERIAL | more)
 
 
 def test_everything_open_is_asked_for_at_once(pixels):
     with pytest.raises(gf.InputError) as error:
-        gf.prepare(pixels, wall_gap="2cm", y_axis="")
+        gf.prepare(pixels, y_axis="")
     for flag in [
         "pixel-scale",
         "pair-interval",
@@ -47,9 +47,44 @@ def test_everything_open_is_asked_for_at_once(pixels):
         "grain-diameter",
         "grain-density",
         "packing",
-        "wall-friction",
+        "wall-gap",
     ]:
         assert f"--{flag}" in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("said", "walls"),
+    [
+        ({"wall_gap": " None "}, {}),
+        ({"wall_gap": "2cm"}, {"wall_gap": 0.02, "wall_friction": "fit"}),
+        ({"wall_gap": "2cm", "wall_friction": "0.2"}, {"wall_gap": 0.02, "wall_friction": 0.2}),
+    ],
+)
+def test_side_walls_are_as_stated(pixels, said, walls):
+    flow = prepared(pixels, **said)
+    for again in flow, gf.prepare(flow), gf.prepare(flow, wall_gap="stored"):
+        assert {k: v for k, v in again.attrs.items() if k.startswith("wall_")} == walls
+    assert "wall_gap" not in gf.prepare(flow, wall_gap="none").attrs
+
+
+@pytest.mark.parametrize("gap", [None, "none"])
+def test_a_friction_needs_walls(pixels, gap):
+    with pytest.raises(gf.InputError, match="--wall-gap"):
+        prepared(pixels, wall_gap=gap, wall_friction=0.2)
+
+
+def test_inspect_misses_what_a_fit_misses(pixels):
+    assert gf.inspect(pixels, **CAMERA, **MATERIAL)["missing"] == []
+    for flow, changed in (
+        (pixels.fillna(0), {}),
+        (pixels, {"grain_diameter": "2m"}),
+        (pixels, {"wall_gap": None}),
+    ):
+        conditions = CAMERA | MATERIAL | changed
+        (missing,) = gf.inspect(flow, **conditions)["missing"]
+        with pytest.raises(gf.InputError) as error:
+            gf.fit(flow, **conditions)
+        assert missing.removeprefix("this mended: ") in str(error.value)
 
 
 def test_pixels_become_si_and_survive_conversion(pixels, run):

@@ -42,9 +42,24 @@ def test_walls_and_the_direction_of_flow_are_found(collapse, both_ways):
     flow = xr.concat([mirrored(half), half], "x") if both_ways else mirrored(half)
     verified = verify(gf.prepare(flow), LAW)
     assert verified.assumed_walls == "right free-slip, " * (not both_ways) + "bottom no-slip"
+    assert not verified.unknown_walls
     predicted, observed = last_run_outs(verified)
     assert predicted == pytest.approx(observed, rel=0.1)
     assert verified.mismatch.max() < 0.05
+
+
+def test_a_wall_beside_grains_at_rest_is_simulated_as_both_kinds():
+    wide = gf.simulate(gf.Collapse(3, 1, 6), LAW, cells=72, **OWN_UNITS).observed
+    verified = verify(gf.prepare(bare(wide)), LAW)
+    assert (verified.unknown_walls, verified.assumed_walls) == ("left", "bottom no-slip")
+    assert verified.no_slip_run_out[-1] == pytest.approx(last_run_outs(verified)[0], rel=0.1)
+    assert len(verification_figure(verified).axes[1].lines) == 3
+
+
+def test_a_bed_on_which_everything_slides_must_be_declared(collapse):
+    sliding = bare(collapse).sel(t=slice(0, 1))
+    with pytest.raises(gf.InputError, match="--wall bottom"):
+        verify(gf.prepare(sliding.assign(u=0 * sliding.u + 0.3 * sliding.x)), LAW)
 
 
 def test_a_sloping_channel_filmed_upside_down_from_mid_flow():

@@ -1,5 +1,6 @@
 """What format version 1 wrote still opens, whole. Never write these files again."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,32 @@ def test_a_fit_gives_the_fields_that_it_wrote(tmp_path):
     xr.testing.assert_allclose(result.fields.sel(t=written.t), written, rtol=1e-3, atol=1e-3)
     gf.save(result, tmp_path)
     assert repr(gf.load(tmp_path)) == repr(result)
+
+
+@pytest.mark.parametrize("walls", [{}, {"wall_gap": 0.05, "wall_friction": 0.2}])
+def test_a_case_that_left_the_walls_unsaid_keeps_its_meaning(run, collapse, tmp_path, walls):
+    """It had the walls that its data state, and none if they state none."""
+    facts = {"length_unit": "m", "velocity_unit": "m/s", "time_unit": "s"} | walls
+    collapse.drop_attrs().assign_attrs(facts).to_netcdf(tmp_path / "camera.nc")
+    case = 'grain_diameter = "2cm"\ngrain_density = 2500\npacking = 0.6\ny_axis = "up"\n'
+    (tmp_path / "old.toml").write_text("format_version = 1\n" + case)
+    assert run("convert", "camera.nc", "--case", "old.toml", "--out", "old.nc")[0] == 0
+    stated = xr.load_dataset(tmp_path / "old.nc").attrs
+    assert {k: v for k, v in stated.items() if k.startswith("wall_")} == walls
+    (tmp_path / "new.toml").write_text("format_version = 2\n" + case)
+    errors = run("convert", "camera.nc", "--case", "new.toml", "--out", "new.nc")[2]
+    assert ("--wall-gap" in errors) == (not walls)
+
+
+def test_an_interrupted_fit_continues(collapse, tmp_path):
+    def stop(progress):
+        steps.append(progress.step)
+        raise KeyboardInterrupt
+
+    steps, folder = [], shutil.copytree(STORED / "interrupted", tmp_path / "interrupted")
+    with pytest.raises(KeyboardInterrupt):
+        gf.fit(collapse, gf.MuI(I0=0.3), checkpoints=folder, watch=stop)
+    assert steps == [1680]
 
 
 def test_a_segregation_case_repeats_its_result(run, tmp_path):

@@ -4,20 +4,25 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import grainflow as gf
 from grainflow.data import boundaries
 from grainflow.fields.mlp import random_mlp
+from grainflow.gravity import gravity_on
+from grainflow.inverse.departures import Departures, stress_across
 from grainflow.inverse.equilibrium import AiryBasis, balancing_stress
 from grainflow.inverse.model import Constants, Scaling, flow_at, values
 from grainflow.inverse.paper import strong_form
 from grainflow.inverse.terms import misalignment, robust, yield_excess
-from grainflow.physics.flow import FlowPoint, momentum
+from grainflow.physics.flow import FlowPoint, length, momentum
 
 LAW, SLOPE, DIAMETER, PACKING, TURN = gf.MuI(0.38, 0.64, 0.28), 0.45, 0.04, 0.6, 0.7
 AXES = np.array([[np.cos(TURN), -np.sin(TURN)], [np.sin(TURN), np.cos(TURN)]])
 GRAVITY = AXES @ np.array([[np.sin(SLOPE)], [-np.cos(SLOPE)]])
 SETTING = Constants(GRAVITY, DIAMETER, PACKING, np.inf, 1.0, 0.0)
+IDEAL = Departures()
 LOCAL = np.random.default_rng(0).uniform(0.1, 0.8, (3, 40))
 POINTS = np.vstack([AXES @ LOCAL[:2], LOCAL[2]])
 
@@ -36,12 +41,17 @@ def differentiated(field, points):
     return FlowPoint(jax.vmap(field, 1, 1)(jnp.asarray(points)), *slopes.transpose(1, 0, 2))
 
 
+def friction(at, law, constants=SETTING, departures=IDEAL):
+    inertial = departures.inertial(constants, length(at.strain_rate), at.pressure)
+    return departures.friction(law, constants, inertial)
+
+
 def test_bagnold_layer_satisfies_every_term_of_the_mixed_form():
     at = differentiated(bagnold, POINTS)
     for residual in (
         momentum(at, GRAVITY),
         at.divergence,
-        yield_excess(at, LAW, SETTING),
+        yield_excess(at, friction(at, LAW)),
         misalignment(at),
     ):
         assert np.abs(residual).max() < 2e-5
@@ -49,10 +59,10 @@ def test_bagnold_layer_satisfies_every_term_of_the_mixed_form():
 
 def test_terms_see_a_wrong_law_density_or_direction():
     at = differentiated(bagnold, POINTS)
-    assert yield_excess(at, gf.MuI(0.43, 0.69, 0.28), SETTING) == pytest.approx(
+    assert yield_excess(at, friction(at, gf.MuI(0.43, 0.69, 0.28))) == pytest.approx(
         -0.05 * np.array(at.pressure), abs=1e-4
     )
-    assert np.abs(yield_excess(at, LAW, SETTING._replace(packing=1.0))).max() > 5e-3
+    assert np.abs(yield_excess(at, friction(at, LAW, SETTING._replace(packing=1.0)))).max() > 5e-3
     against = at._replace(value=at.value * np.array([[1], [1], [1], [-1], [-1]]))
     assert misalignment(against) == pytest.approx(-2 * np.array(at.deviator), abs=1e-4)
 
@@ -68,13 +78,52 @@ def test_bagnold_layer_satisfies_the_strong_form():
     assert np.hypot(*momentum(wrong, GRAVITY)) == pytest.approx(0.05 * np.cos(SLOPE), rel=1e-2)
 
 
-def test_momentum_of_an_unsteady_stagnation_flow():
-    def flow(point):
-        x, y, t = point
-        pressure = -(2 * t + t**4) * x**2 / 2 - (t**4 - 2 * t) * y**2 / 2 - y
-        return jnp.array([t**2 * x, -(t**2) * y, pressure, 0, 0])
+def stagnation(point):
+    x, y, t = point
+    pressure = -(2 * t + t**4) * x**2 / 2 - (t**4 - 2 * t) * y**2 / 2 - y
+    return jnp.array([t**2 * x, -(t**2) * y, pressure, 0, 0])
 
-    assert np.abs(momentum(differentiated(flow, POINTS), np.array([[0], [-1]]))).max() < 1e-6
+
+def test_momentum_of_an_unsteady_stagnation_flow():
+    assert np.abs(momentum(differentiated(stagnation, POINTS), np.array([[0], [-1]]))).max() < 1e-6
+
+
+@given(*[st.floats(0.7, 1.4)] * 3)
+def test_departures_undo_a_wrong_speed_clock_and_scale(gain, clock, scale):
+    true, level = differentiated(stagnation, POINTS), SETTING._replace(gravity=np.c_[[0, -1]])
+    # Lengths are read `scale` times too short, so a pressure over rho g H is too, and so on.
+    shrunk = np.c_[[gain * scale, gain * scale, scale, scale, scale]]
+    read = FlowPoint(
+        true.value / shrunk,
+        true.dx * scale / shrunk,
+        true.dy * scale / shrunk,
+        true.dt * clock / shrunk,
+    )
+    slips = Departures(velocity=np.log(gain), frame_interval=np.log(clock), scale=np.log(scale))
+    assert np.abs(slips.imbalance(read, level, 0.0, 0.0)).max() < 1e-5
+
+
+def test_a_tilt_turns_gravity_as_a_slope_does():
+    tilted = Departures(slope=0.1).gravity(SETTING._replace(gravity=np.c_[list(gravity_on(0.3))]))
+    assert tilted.ravel() == pytest.approx(gravity_on(0.4))
+
+
+def test_dilated_grains_weigh_less():
+    at = differentiated(bagnold, POINTS)
+    lighter = at._replace(dx=0.95 * at.dx, dy=0.95 * at.dy)
+    assert np.abs(Departures(dilation=0.25).imbalance(lighter, SETTING, 0.0, 0.2)).max() < 1e-5
+    assert np.abs(IDEAL.imbalance(lighter, SETTING, 0.0, 0.2)).max() > 0.03
+
+
+def test_the_misalignment_turns_with_a_mirror_and_vanishes_without_spin():
+    at = differentiated(bagnold, POINTS)
+    mirrored = differentiated(
+        lambda p: bagnold(p * jnp.array([-1, 1, 1])) * jnp.array([-1, 1, 1, 1, -1]),
+        POINTS * np.c_[[-1, 1, 1]],
+    )
+    assert stress_across(at, 0.1) == pytest.approx(-0.5, abs=1e-3)
+    assert stress_across(mirrored, 0.1) == pytest.approx(0.5, abs=1e-3)
+    assert stress_across(differentiated(stagnation, POINTS), 0.1) == pytest.approx(0)
 
 
 def test_side_walls_steepen_the_slope_of_a_plug_flow():

@@ -33,7 +33,8 @@ def _from_case_file(app: App, commands: tuple[str, ...], arguments: Any) -> None
             from grainflow.store.case import read_case
 
             path = Path(argument.tokens[0].value)
-            options = {key.replace("_", "-"): value for key, value in read_case(path).items()}
+            case = read_case(path, takes_conditions=commands[-1] in ("fit", "inspect", "convert"))
+            options = {key.replace("_", "-"): value for key, value in case.items()}
             Dict(options, source=str(path), use_commands_as_keys=False)(app, commands, arguments)
             return
 

@@ -153,7 +153,8 @@ def _fit(data: Any, law: Any, **settings: Any) -> Any:
 
 def _verified(result: Any, data: Path, conditions: Experiment) -> Any:
     flow = gf.prepare(data, **vars(conditions))
-    return gf.verify(flow, result.law, result.values.get("wall_friction"))
+    walls = result.runs[0].record.estimated.get("wall_friction")
+    return gf.verify(flow, result.law, walls and max(walls.value, 0.0))
 
 
 def _print_errors(errors: dict[str, float]) -> None:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 SIDES = ("left", "right", "bottom", "top")
 WALL_KINDS = ("free-slip", "no-slip")
+AS_STORED = "stored"
+"""The side walls that the data state, and none if they state none."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,9 +38,9 @@ class Conditions:
     wall: tuple[str, ...] = ()
     """A wall, as left=free-slip or bottom=no-slip@3mm. Without @ it is on the grid's edge."""
     wall_gap: str | None = None
-    """Distance between the two side walls that the flow is filmed through."""
+    """Distance between the side walls that the flow is filmed through, or 'none'."""
     wall_friction: str | None = None
-    """Friction coefficient of the side walls, or 'fit'."""
+    """Friction coefficient of the side walls. Without it, or as 'fit', it is fitted."""
     window: str | None = None
     """Width of the interrogation window. Two grid steps for PIV files."""
     skip_frames: str | None = None

@@ -8,7 +8,6 @@ from grainflow.data.boundaries import Constraints
 from grainflow.data.conditions import SIDES
 from grainflow.data.region import Region
 from grainflow.data.scales import Scales
-from grainflow.data.surface import outward_normals
 
 
 def readings(flow: xr.Dataset, group: str, scales: Scales) -> tuple[np.ndarray, np.ndarray]:
@@ -23,19 +22,20 @@ def readings(flow: xr.Dataset, group: str, scales: Scales) -> tuple[np.ndarray, 
 
 
 def surface_conditions(
-    points: np.ndarray, pressure: np.ndarray, region: Region, doubt: float, diameter: float
+    points: np.ndarray,
+    normal: np.ndarray,
+    pressure: np.ndarray,
+    region: Region,
+    doubt: float,
+    diameter: float,
 ) -> list[Constraints]:
-    if points.shape[1] < 2:
+    if not points.shape[1]:
         return []
-    normal = outward_normals(points, region)
-    kept = normal.any(0)
     # Sampling the kink at a surface leaves a pressure of a fraction of a cell's or a grain's
     # weight, which is no load. Taken for one, it lowers mu_2 by several per cent.
     loaded = np.median(np.abs(pressure)) > max(region.spacing, diameter) / 2
     weight = 1 / np.hypot(1, doubt / 0.005)
-    return [
-        boundaries.free_surface(points[:, kept], normal[:, kept], loaded * pressure[kept], weight)
-    ]
+    return [boundaries.free_surface(points, normal, loaded * pressure, weight)]
 
 
 def wall_conditions(flow: xr.Dataset, region: Region, scales: Scales) -> list[Constraints]:

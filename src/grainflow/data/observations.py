@@ -7,10 +7,12 @@ import xarray as xr
 
 from grainflow.data import boundaries, edges
 from grainflow.data.boundaries import Constraints
-from grainflow.data.layout import positions, source_of, valid
-from grainflow.data.noise import noise_level
+from grainflow.data.kinematics import SurfaceMotion, surface_motion
+from grainflow.data.layout import positions, source_of, unit_names, valid
+from grainflow.data.noise import probe
 from grainflow.data.region import Region, region_of
 from grainflow.data.scales import Scales
+from grainflow.data.surface import outward_normals
 from grainflow.errors import InputError
 
 MAX_TRAINING_POINTS = 1_000_000
@@ -30,19 +32,33 @@ class Observations:
     surface_given: bool
     """Rather than found from a mask."""
 
+    outlined: bool
+    """Whether the surface is the grains' own outline, rather than the edge of the vectors."""
+
     surface_doubt: float
     """How far the true surface may lie from its points."""
+
+    surface_motion: SurfaceMotion
+    overhanging: bool
+    """Whether the free surface is mostly beneath the grains."""
 
     constraints: Constraints
     speed: float
     """Typical of the moving grains, however many are at rest."""
 
     noise: float
+    expansion: float
+    """The measured divergence over the shear rate."""
+
     window: float
     slope: float
     diameter: float
     packing: float
     wall_gap: float
+    through_wall: bool
+    """Whether the velocities are those of the grains that touch a side wall."""
+
+    in_si: bool
 
 
 def observations_of(flow: xr.Dataset) -> Observations:
@@ -54,17 +70,20 @@ def observations_of(flow: xr.Dataset) -> Observations:
     points, velocity = scales.inward(points), velocity / scales.of_fields[:2]
 
     frame_step = np.median(np.diff(region.t)) if len(region.t) > 1 else 1.0
-    noise = noise_level(points / np.append(region.steps, frame_step)[:, None], velocity, random)
+    noise, expansion = probe(points, velocity, np.append(region.steps, frame_step), random)
     energy = (velocity**2).sum(0)
     energy = np.minimum(energy, np.quantile(energy, 0.98))
-    speed = np.sqrt((energy**2).sum() / (energy.sum() + 1e-30))
+    speed = max(float(np.sqrt((energy**2).sum() / (energy.sum() + 1e-30))), 1e-3)
 
     surface, surface_pressure = edges.readings(flow, "surface", scales)
     given = flow.attrs.get("surface_from") != "mask"
     doubt = region.spacing * (0.1 if given else 0.5)
     diameter, slope = flow.attrs["grain_diameter"] / scales.length, np.radians(flow.attrs["slope"])
+    normal = outward_normals(surface, region) if surface.shape[1] > 1 else 0 * surface[:2]
+    near = normal.any(0)
+    outline = surface[:, near], normal[:, near]
     parts = [
-        *edges.surface_conditions(surface, surface_pressure, region, doubt, diameter),
+        *edges.surface_conditions(*outline, surface_pressure[near], region, doubt, diameter),
         boundaries.pressure_readings(*edges.readings(flow, "sensor", scales), 1.0),
     ]
     if not sum(len(part.target) for part in parts):
@@ -80,15 +99,21 @@ def observations_of(flow: xr.Dataset) -> Observations:
         surface=surface,
         surface_pressure=surface_pressure,
         surface_given=given,
+        outlined=given or "grains" in flow,
         surface_doubt=doubt,
+        surface_motion=surface_motion(*outline, points, velocity, region, speed),
+        overhanging=bool(normal[1].sum() < 0),
         constraints=boundaries.joined([*parts, *edges.wall_conditions(flow, region, scales)]),
-        speed=max(float(speed), 1e-3),
+        speed=speed,
         noise=noise,
+        expansion=expansion,
         window=flow.attrs.get("window", 0.0) / scales.length,
         slope=slope,
         diameter=diameter,
         packing=flow.attrs["packing"],
         wall_gap=flow.attrs.get("wall_gap", np.inf) / scales.length,
+        through_wall="wall_gap" in flow.attrs and "solid_fraction" not in flow,
+        in_si=bool(unit_names(flow)),
     )
 
 

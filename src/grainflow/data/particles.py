@@ -2,11 +2,15 @@
 
 import numpy as np
 import xarray as xr
+from scipy.special import ndtr
 
 from grainflow.data.layout import GRID, refuse_oversize
 
 _DENSE = 0.85
 """Below this share of the usual packing, a kernel reaches past the grains or they are loose."""
+
+_KERNEL, _RADIUS = 0.5, 0.25
+"""In cells: the kernel's standard deviation, and the usual distance of a centre from a wall."""
 
 
 def coarse_grain(
@@ -42,8 +46,10 @@ def coarse_grain(
     usual = float(np.median(fraction[fraction > fraction.max() / 2]))
     dense = np.where(fraction > _DENSE * usual, fields["mass"], np.nan)
     fields |= {"u": fields["momentum_x"] / dense, "v": fields["momentum_y"] / dense}
-    fields["grains"] = fraction > usual / 2
     y, x = (corner[axis, 0] + cell * np.arange(shape[2 - axis]) for axis in (1, 0))
+    # Beside a wall, part of the kernel is empty, and the surface would seem to dip.
+    from_wall = np.minimum(x - position[0].min(), position[0].max() - x) / cell + _RADIUS
+    fields["grains"] = fraction > usual / 2 * np.maximum(ndtr(from_wall / _KERNEL), 0.5)
     # The top-hat window with the kernel's variance is sqrt(3) cells wide.
     attributes = {"packing": usual, "window_steps": 3**0.5}
     variables = {name: (GRID, field) for name, field in fields.items()}

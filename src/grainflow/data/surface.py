@@ -44,6 +44,8 @@ def _surface_of(region: Region, up: np.ndarray) -> np.ndarray:
         further = np.clip(2 * beyond - cells, 0, np.array(filled.shape[::-1])[:, None] - 1)
         moving = visited[*further[::-1]] & ~filled[*further[::-1]]
         free = ((facing > 0.5) & under_sky[*beyond[::-1]]) | ((facing > -0.3) & moving)
+        # In a layer one cell thick the smoothed mask has no slope, and cannot tell top from bed.
+        free &= up @ (beyond - cells) > -(0.5**0.5)
         corner = np.array([[region.x[0]], [region.y[0]]])
         positions = corner + (cells + beyond)[:, free] / 2 * region.steps[:, None]
         found.append(np.vstack([positions, np.full(free.sum(), time)]))

@@ -1,4 +1,4 @@
-"""The standard deviations that a user states for the inputs."""
+"""The standard deviations of the inputs: those that a user states, or typical ones."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -11,15 +11,34 @@ from grainflow.data.layout import unit_names
 from grainflow.errors import InputError
 from grainflow.settings import assignments, choice, unit_of
 
-_PERCENT_ONLY = ("scale", "frame_interval")
-_UNCERTAIN = ("grain_diameter", "packing", *_PERCENT_ONLY, "wall_gap", "wall_friction", "slope")
+TYPICAL = {
+    "grain_diameter": "3%",
+    "packing": "2%",
+    "scale": "0.5%",
+    "frame_interval": "0.1%",
+    "velocity": "1.5%",
+    "wall_gap": "2%",
+    "wall_friction": "10%",
+    "slope": "0.2deg",
+}
+"""The standard deviations of measured data, where the user states none."""
+
+_PERCENT_ONLY = ("scale", "frame_interval", "velocity")
+_EARTH = 9.7, 9.9
+
+
+def is_measured(flow: xr.Dataset) -> bool:
+    """Data in physical units are taken for a measurement, unless they come from particles."""
+    physical = bool(unit_names(flow)) or _EARTH[0] < flow.attrs["gravity"] < _EARTH[1]
+    return physical and "solid_fraction" not in flow
 
 
 def deviations_of(given: Sequence[str] | Mapping[str, Any], flow: xr.Dataset) -> dict[str, float]:
     """Relative ones, but absolute for wall_friction and slope."""
-    deviations = {}
-    for typed, amount in assignments("uncertainty", given).items():
-        name, label = choice("uncertainty", typed, _UNCERTAIN), f"--uncertainty {typed}"
+    deviations = dict.fromkeys(TYPICAL, 0.0)
+    typical = {k: v for k, v in TYPICAL.items() if is_measured(flow) and flow.attrs.get(k) != "fit"}
+    for typed, amount in [*typical.items(), *assignments("uncertainty", given).items()]:
+        name, label = choice("uncertainty", typed, TYPICAL), f"--uncertainty {typed}"
         (number, unit), value = units.split(amount, label), flow.attrs.get(name, 1.0)
         if number < 0 or value == "fit":
             raise InputError(f"{label} must be 0 or more, and belong to an input that is given.")

@@ -70,6 +70,15 @@ class AiryBasis:
     def stress(self, coefficients: np.ndarray) -> np.ndarray:
         return (self.stresses @ coefficients[self._columns][self._patch, :, None])[..., 0].T
 
+    def pressures(self, coefficients: np.ndarray) -> np.ndarray:
+        """At every point, for each column of `coefficients`."""
+        return self._rows(self.stresses[:, 0], slice(None)) @ coefficients
+
+    def _rows(self, entries: np.ndarray, point: np.ndarray | slice) -> sparse.csr_array:
+        columns = self._columns[self._patch[point]]
+        layout = entries.ravel(), columns.ravel(), np.arange(0, entries.size + 1, 16)
+        return sparse.csr_array(layout, shape=(len(entries), self.size))
+
     def minimise(
         self, point: np.ndarray, weights: np.ndarray, offsets: np.ndarray, ridge: float
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -77,10 +86,7 @@ class AiryBasis:
 
         Returns the coefficients and the residuals. `ridge` holds the splines that nothing touches.
         """
-        entries = weights.T[:, None] @ self.stresses[point]
-        columns = self._columns[self._patch[point]]
-        layout = entries.ravel(), columns.ravel(), np.arange(0, entries.size + 1, 16)
-        rows = sparse.csr_array(layout, shape=(len(point), self.size))
+        rows = self._rows(weights.T[:, None] @ self.stresses[point], point)
         band = self._band(point, weights)
         band[0] += ridge
         solution = -linalg.solveh_banded(band, rows.T @ offsets, lower=True, check_finite=False)

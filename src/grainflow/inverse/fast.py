@@ -1,5 +1,6 @@
 """The default recipe: a small mixed-form PINN, with a direct solve after each stage."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,15 +11,16 @@ from jax.lax import stop_gradient
 from grainflow.arrays import Array, single
 from grainflow.data.boundaries import Constraints
 from grainflow.fields.mlp import random_mlp
-from grainflow.inverse.checks import UNEXPLAINED
-from grainflow.inverse.direct import curve_change, solve_directly
+from grainflow.inverse.checks import UNEXPLAINED, setting_checks
+from grainflow.inverse.departures import Departures, departures_in, stress_across
+from grainflow.inverse.direct import is_settled, solve_directly
 from grainflow.inverse.model import Constants, Model, Scaling, flow_at, values
 from grainflow.inverse.outcome import Outcome
 from grainflow.inverse.problem import SURFACE_OFFSET, WALL_FRICTION, Problem, Unknowns
 from grainflow.inverse.terms import misalignment, robust, yield_excess
 from grainflow.optim.base import Terms
 from grainflow.optim.soap import Soap
-from grainflow.physics.flow import momentum
+from grainflow.physics.flow import length
 from grainflow.pinn.recipe import Recipe, Review, warmed_decay
 
 WIDTH, DEPTH = 64, 4
@@ -30,16 +32,15 @@ STAGES = ((1600, 1e-2), (3200, 8e-3), (2400, 4e-3), (2400, 3e-3), (2400, 2e-3))
 LEARNS_LAW = range(300, STAGES[0][0])
 """Before these steps the velocities mean nothing yet. After them the direct solve sets the law."""
 
-SETTLED = 0.02
-"""A direct solve that moves the curve by less than this share ends the training."""
-
 _CORNER = 0.05
+_SLOWEST = 1e-3
 
 
 class _Context(NamedTuple):
     constants: Constants
     scaling: Scaling
     surface_doubt: Array
+    departures: Departures
 
 
 class _Batch(NamedTuple):
@@ -57,7 +58,7 @@ class _Residuals:
     unknowns: Unknowns
 
     def __call__(self, model: Model, context: _Context, batch: _Batch) -> Terms:
-        constants, scaling, surface_doubt = context
+        constants, scaling, surface_doubt, departures = context
         free = jnp.where(batch.learns_law, model.free, stop_gradient(model.free))
         known = self.unknowns.coordinates.values(free[:, 0])
         at = flow_at(model.network, scaling, batch.collocation)
@@ -67,18 +68,21 @@ class _Residuals:
         measured = tapped[:2].reshape(2, *batch.taps.shape[1:]).mean(1)
         trust = 1 / jnp.hypot(0.22 * constants.speed, 20 * constants.noise)
         spurious = jnp.hypot(0.04 * constants.speed, 2.5 * constants.noise)
-        body_force = constants.gravity + known[WALL_FRICTION] * constants.wall_drag(at)
         load = known[SURFACE_OFFSET] * surface_doubt * constants.gravity
         mobility = stop_gradient(constants.mobility(at))
         pressure = stop_gradient(jnp.maximum(at.pressure, 0))
         on_law = mobility * 0.3 / (pressure + 0.05) * pressure**2 / (pressure**2 + 1e-4)
-        law = self.unknowns.law.at(known)
+        inertial = departures.inertial(constants, length(at.strain_rate, _SLOWEST), at.pressure)
+        mu = departures.friction(self.unknowns.law.at(known), constants, inertial)
+        inertial = stop_gradient(inertial)
+        turn = stop_gradient(departures.misalignment * stress_across(at, inertial) / mu)
+        imbalance = departures.imbalance(at, constants, known[WALL_FRICTION], inertial)
         return {
             "velocity": trust * robust(measured - batch.velocity, spurious),
-            "momentum": robust(momentum(at, body_force), _CORNER),
+            "momentum": robust(imbalance, _CORNER),
             "continuity": robust(at.divergence, _CORNER),
-            "yield": 4.5 * robust(on_law * yield_excess(at, law, constants), _CORNER),
-            "alignment": 4.5 * robust(on_law * misalignment(at), _CORNER),
+            "yield": 4.5 * robust(on_law * yield_excess(at, mu), _CORNER),
+            "alignment": 4.5 * robust(on_law * misalignment(at, turn), _CORNER),
             "boundaries": 3 * robust(batch.constraints.residual(on_boundary, load), _CORNER),
             "least stress": 0.01 * robust((1 - mobility) ** 2 * at.deviator, 1.0),
         }
@@ -120,22 +124,28 @@ def fast_recipe(problem: Problem, seed: int) -> Recipe:
             (steps >= LEARNS_LAW.start) & (steps < LEARNS_LAW.stop),
         )
 
-    def review(model: Model, stage: int) -> Review:
-        held = unknowns.of(model.free)
+    def review(model: Model, stage: int, departures: Mapping[str, float]) -> Review:
+        held = unknowns.of(model.free) | dict(departures)
         solved = solve_directly(problem, model.network, scaling, held, rough=stage == 0)
         outcome = Outcome(model.network, scaling, solved, held, withheld)
         hopeless = solved.idle or solved.unexplained(90) > UNEXPLAINED
-        settled = stage > 0 and (hopeless or curve_change(solved, held) < SETTLED)
-        return Review(Model(model.network, unknowns.column(solved.values)), settled, outcome)
+        settled = stage > 0 and (hopeless or is_settled(solved, held))
+        settled |= not (solved.idle or all(check.passed for check in setting_checks(outcome)))
+        model = Model(model.network, unknowns.column(solved.values))
+        return Review(model, settled, outcome, departures_in(solved.values)._asdict())
+
+    def holding(context: _Context, held: Mapping[str, float]) -> _Context:
+        return context._replace(departures=Departures(*map(single, departures_in(held))))
 
     network = random_mlp(random, (3, 5), WIDTH, DEPTH, gains=(2.6, 1.3, 0.13), spread=1.0)
     return Recipe(
         model=Model(network, unknowns.column()),
         residuals=_Residuals(unknowns),
-        context=_Context(problem.constants, scaling, single(seen.surface_doubt)),
+        context=_Context(problem.constants, scaling, single(seen.surface_doubt), Departures()),
         sample=sample,
         optimiser=Soap(),
         stages=[warmed_decay(*stage, ROUND) for stage in STAGES],
         review=review,
+        holding=holding,
         estimates=lambda model: unknowns.shown(model.free),
     )

@@ -51,7 +51,6 @@ def fit(
     sources: Any = flow if isinstance(flow, list | tuple) else [flow]
     flows = [prepare(source, **settings) for source in sources]
     unknowns = _unknowns(law, flows)
-    deviations = [deviations_of(options.uncertainty, one) for one in flows]
     recipes = [_recipe(one, unknowns, options) for one in flows]
     hashes = [fingerprint(one) for one in flows]
 
@@ -65,7 +64,7 @@ def fit(
     record |= stated(vars(options) | settings) | flows[0].attrs
     del record["format_version"]
     joint = hashlib.sha256("".join(hashes).encode()).hexdigest() if hashes[1:] else hashes[0]
-    return conclude(law, flows, trainings, deviations, settings=record, input_hash=joint)
+    return conclude(law, flows, trainings, settings=record, input_hash=joint)
 
 
 def _unknowns(law: Law, flows: list[xr.Dataset]) -> Unknowns:
@@ -80,9 +79,10 @@ def _recipe(flow: xr.Dataset, unknowns: Unknowns, options: Options) -> Recipe:
     seen = observations_of(flow)
     if options.points:
         seen = drawn_by_shear(seen, options.points, options.seed)
+    problem = Problem(seen, unknowns, deviations_of(options.uncertainty, flow))
     if options.recipe == "fast":
-        return fast_recipe(Problem(seen, unknowns), options.seed)
+        return fast_recipe(problem, options.seed)
 
     from grainflow.inverse.paper import paper_recipe  # the default need not wait for Optax
 
-    return paper_recipe(Problem(seen, unknowns), options.seed, options.epochs)
+    return paper_recipe(problem, options.seed, options.epochs)

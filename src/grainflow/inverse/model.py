@@ -47,8 +47,13 @@ class Constants(NamedTuple):
         squared = length(at.strain_rate) ** 2
         return squared / (squared + (0.6 * self.speed) ** 2)
 
+    @property
+    def sliding_speed(self) -> Array:
+        """Below it, the direction in which grains slide on a wall is noise."""
+        return 0.02 * self.speed
+
     def wall_drag(self, at: FlowPoint) -> Array:
-        return side_wall_force(at.velocity, at.pressure, self.wall_gap, 0.02 * self.speed)
+        return side_wall_force(at.velocity, at.pressure, self.wall_gap, self.sliding_speed)
 
 
 def values(network: MLP, scaling: Scaling, points: Array) -> Array:

@@ -6,10 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from grainflow.data.noise import spread
 from grainflow.fields.mlp import MLP
 from grainflow.inverse.direct import Solved
-from grainflow.inverse.model import Scaling, evaluate
+from grainflow.inverse.misses import unexplained_velocity
+from grainflow.inverse.model import Scaling
 from grainflow.physics.flow import length
 
 
@@ -29,7 +29,10 @@ class Outcome:
     CORRECTED: ClassVar[bool] = True
     """Whether the answer and the stress are the direct solve's, rather than the network's own."""
 
-    REMEDY: ClassVar[str] = "Try another --seed."
+    REMEDY: ClassVar[str] = (
+        "Its last stage still moved the curve by more than the data's own error allows. "
+        "Add frames, or fix a parameter that is known."
+    )
     LEVEL_PER_UNDERFIT: ClassVar[float] = 0.0
     """The error in the level of mu for each unit of `unexplained_velocity`."""
 
@@ -45,9 +48,4 @@ class Outcome:
     def unexplained_velocity(self) -> float:
         """The error beyond the noise on withheld vectors, over the typical speed."""
         seen = self.solved.problem.seen
-        measured = seen.velocity[:, self.withheld]
-        fitted = evaluate(self.network, self.scaling, seen.points[:, self.withheld]).velocity
-        # Resting grains are easy to fit, and would hide errors in the rest.
-        moving = length(fitted) + length(measured) > 0.5 * seen.speed
-        error = spread((fitted - measured)[:, moving if moving.sum() > 20 else slice(None)])
-        return max(error**2 - (1.3 * seen.noise) ** 2, 0) ** 0.5 / seen.speed
+        return unexplained_velocity(seen, self.network, self.scaling, self.withheld)

@@ -122,7 +122,7 @@ def paper_recipe(problem: Problem, seed: int, epochs: int | None) -> Recipe:
 
     residuals = _Residuals(unknowns)
 
-    def review(model: Model, _: int) -> Review:
+    def review(model: Model, *_: object) -> Review:
         found = unknowns.of(model.free)
         solved = solve_directly(problem, model.network, _PLAIN, found)
         tested = np.arange(0, count, 1 + count // 4000)

@@ -13,8 +13,12 @@ from grainflow.inverse.answer import answer
 from grainflow.inverse.result import Result
 from grainflow.physics.laws import Law, MuI, name_of
 from grainflow.uncertainty.evidence import Evidence
+from grainflow.uncertainty.verdicts import Check
 
 MAX_POINTS = 1_000_000
+_GROUPS = 10
+_CHANCE = 2.0
+"""How many times its expected value a mean square may be by chance."""
 
 
 def fit_points(
@@ -27,17 +31,52 @@ def fit_points(
     weight = 1 / table.get("error", np.ones(len(table["I"])))
     evidence = Evidence(table["I"], diags_array(weight), -weight * table["mu"])
     points = xr.Dataset({name: ("point", column) for name, column in table.items()})
+    estimate = evidence.estimate(law)
     return answer(
         law,
         evidence,
-        evidence.estimate(law),
+        estimate,
         table["I"],
         (table["I"].min(), table["I"].max()),
         checks=[],
+        of_law=_checks(law.at(estimate.values), table),
         points=points,
         settings={"law": name_of(law), "weighted": error is not None},
         input_hash=fingerprint(points),
     )
+
+
+def _checks(fitted: Law, table: Mapping[str, np.ndarray]) -> list[Check]:
+    """The law against the points: their scatter about it, and a trend in what it misses."""
+    order = np.argsort(table["I"], kind="stable")
+    mu = np.asarray(fitted(table["I"]))[order]
+    missed = table["mu"][order] / mu - 1
+    stated = np.mean((table["error"][order] / mu) ** 2) if "error" in table else 0.0
+    # A smooth trend leaves little in second differences, whose variance is six times the noise's.
+    noise = np.mean(np.diff(missed, 2) ** 2) / 6 if len(mu) > 2 else 0.0
+    groups = np.array_split(missed, min(_GROUPS, len(mu)))
+    trend = np.mean(
+        [group.mean() ** 2 - _CHANCE * max(noise, stated) / len(group) for group in groups]
+    )
+    trend, scatter = (max(square, 0) ** 0.5 for square in (trend, noise - _CHANCE * stated))
+    return [
+        Check(
+            "trend of the points",
+            float(trend),
+            0.02,
+            "how far groups of neighbouring points lie from the law, beyond chance, over mu",
+            f"The points bend away from this law, by {trend:.0%} of mu. Choose another --law, "
+            "or a narrower range of I.",
+        ),
+        Check(
+            "scatter of the points",
+            float(scatter),
+            0.03 if "error" in table else 0.1,
+            "scatter between neighbouring points, beyond any stated errors, over mu",
+            f"Points at nearly the same I differ by {scatter:.0%} of mu, so they do not lie on one "
+            "curve. Fit one material at a time, and average single readings first.",
+        ),
+    ]
 
 
 def _checked(columns: Mapping[str, ArrayLike], unknowns: int) -> dict[str, np.ndarray]:

@@ -1,5 +1,6 @@
 """One flow, one law, and everything that is unknown about them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,6 +49,8 @@ class Unknowns:
 class Problem:
     seen: Observations
     unknowns: Unknowns
+    deviations: Mapping[str, float]
+    """The inputs' standard deviations: relative ones, but absolute for wall_friction and slope."""
 
     @cached_property
     def constants(self) -> Constants:

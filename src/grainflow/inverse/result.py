@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 
 from grainflow.errors import InputError
 from grainflow.inverse.reconstruction import Reconstruction
+from grainflow.inverse.runs import RunRecord
 from grainflow.physics.laws import LAWS, Law, tabulated
+from grainflow.uncertainty.budget import ErrorPart
 from grainflow.uncertainty.rivals import Rival
 from grainflow.uncertainty.summary import Answer
 
@@ -22,6 +24,7 @@ class Run:
     reconstruction: Reconstruction
     grains: xr.DataArray
     unit_names: dict[str, str]
+    record: RunRecord
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -37,6 +40,10 @@ class Result(Answer):
     ill_posed_share: float
     """Of the flowing grains, or of the points."""
 
+    budget: list[ErrorPart]
+    """The sources of error, largest first."""
+
+    assumptions: list[str] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
     points: xr.Dataset | None = None
     """The measured (I, mu), where the fit was made to those."""
@@ -87,4 +94,7 @@ class Result(Answer):
             remarks.append(f"These data cannot tell apart the laws: {', '.join(alike)}.")
         if unlike:
             remarks.append(f"They rule out: {', '.join(unlike)}.")
-        return remarks
+        if self.runs and self.budget:
+            parts = (f"{part.meaning} {part.curve:.1%}" for part in self.budget[:3])
+            remarks.append(f"The curve's largest errors: {'; '.join(parts)}.")
+        return remarks + self.assumptions

@@ -14,9 +14,12 @@ from grainflow.fields.mlp import MLP
 from grainflow.inverse.model import Constants, Scaling
 from grainflow.inverse.reconstruction import Reconstruction
 from grainflow.inverse.result import Result, Run
+from grainflow.inverse.runs import Estimated, RunRecord
 from grainflow.store.netcdf import read_netcdf, write_netcdf
 from grainflow.store.records import plain
+from grainflow.uncertainty.budget import ErrorPart
 from grainflow.uncertainty.rivals import Rival
+from grainflow.uncertainty.verdicts import Finding
 
 
 def _numbered(stem: str, run: int) -> str:
@@ -37,7 +40,9 @@ def write(result: Result, folder: Path) -> dict[str, Any]:
         "observed_I": result.visited,
         "ill_posed_share": result.ill_posed_share,
         "laws": result.rivals,
-        "runs": len(result.runs),
+        "assumptions": result.assumptions,
+        "error_budget": result.budget,
+        "runs": [_stored(run.record) for run in result.runs],
         "points": None if points is None else {name: points[name].values for name in points},
     }
 
@@ -51,9 +56,27 @@ def read(folder: Path, record: dict[str, Any], shared: dict[str, Any]) -> Result
         visited=tuple(record["observed_I"]),
         rivals=[Rival(**entry) for entry in record["laws"]],
         ill_posed_share=record["ill_posed_share"],
-        runs=[_run_of(read_netcdf(folder / _numbered("model", i))) for i in range(record["runs"])],
+        budget=[ErrorPart(**entry) for entry in record["error_budget"]],
+        assumptions=record["assumptions"],
+        runs=[
+            _run_of(read_netcdf(folder / _numbered("model", index)), _record_of(entry))
+            for index, entry in enumerate(record["runs"])
+        ],
         points=points and xr.Dataset({name: ("point", column) for name, column in points.items()}),
     )
+
+
+def _stored(record: RunRecord) -> dict[str, Any]:
+    return vars(record) | {"estimated": {k: v._asdict() for k, v in record.estimated.items()}}
+
+
+def _record_of(entry: dict[str, Any]) -> RunRecord:
+    parameters = {
+        name: Finding(found["value"], tuple(found["interval"]), found["verdict"])
+        for name, found in entry["parameters"].items()
+    }
+    estimated = {name: Estimated(**found) for name, found in entry["estimated"].items()}
+    return RunRecord(**entry | {"parameters": parameters, "estimated": estimated})
 
 
 def _model_of(run: Run) -> xr.Dataset:
@@ -62,6 +85,7 @@ def _model_of(run: Run) -> xr.Dataset:
     arrays |= {f"region_{name}": array for name, array in vars(found.region).items()}
     arrays |= {f"setting_{name}": value for name, value in found.constants._asdict().items()}
     arrays |= {"correction": found.correction, "flowing_rate": found.flowing_rate}
+    arrays |= {} if found.deviation is None else {"pressure_deviation": found.deviation}
     variables = {
         name: ([f"{name}_{axis}" for axis in range(np.ndim(array))], np.asarray(array))
         for name, array in arrays.items()
@@ -70,7 +94,7 @@ def _model_of(run: Run) -> xr.Dataset:
     return xr.Dataset(variables | {"grains": run.grains}, attrs={"facts": json.dumps(plain(facts))})
 
 
-def _run_of(model: xr.Dataset) -> Run:
+def _run_of(model: xr.Dataset, record: RunRecord) -> Run:
     def arrays(names: Any, prefix: str = "") -> list[Any]:
         return [model[prefix + name].values for name in names]
 
@@ -84,5 +108,6 @@ def _run_of(model: xr.Dataset) -> Run:
         Region(*arrays(("t", "y", "x", "inside"), "region_")),
         model["correction"].values,
         facts["corrected"],
+        model["pressure_deviation"].values if "pressure_deviation" in model else None,
     )
-    return Run(reconstruction, model["grains"], facts["unit_names"])
+    return Run(reconstruction, model["grains"], facts["unit_names"], record)

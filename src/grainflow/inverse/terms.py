@@ -4,9 +4,8 @@ import jax.numpy as jnp
 from jax.lax import stop_gradient
 
 from grainflow.arrays import Array
-from grainflow.inverse.model import LEAST_PRESSURE, Constants
+from grainflow.inverse.model import LEAST_PRESSURE
 from grainflow.physics.flow import FlowPoint, length
-from grainflow.physics.laws import Law
 
 _FLOOR = 1e-3
 
@@ -20,19 +19,19 @@ def _at_fixed_size(size: Array) -> Array:
     return stop_gradient(size) / size
 
 
-def yield_excess(at: FlowPoint, law: Law, constants: Constants) -> Array:
-    """Shear stress beyond mu(I) p."""
+def yield_excess(at: FlowPoint, mu: Array) -> Array:
+    """Shear stress beyond mu p."""
     shear, pressure = length(at.deviator, _FLOOR), at.pressure
-    mu = law(constants.inertial(length(at.strain_rate, _FLOOR), pressure))
     return (shear - mu * pressure) * _at_fixed_size(
         shear + mu * jnp.maximum(pressure, LEAST_PRESSURE)
     )
 
 
-def misalignment(at: FlowPoint) -> Array:
-    """The stress that is not along the strain rate."""
+def misalignment(at: FlowPoint, turn: Array = 0.0) -> Array:
+    """The stress that is not along the strain rate, once that is turned by a small angle."""
     shear = length(at.deviator, _FLOOR)
-    direction = at.strain_rate / length(at.strain_rate, _FLOOR)
+    sx, sy = at.strain_rate / length(at.strain_rate, _FLOOR)
+    direction = jnp.stack([sx + turn * sy, sy - turn * sx])
     return (at.deviator - shear * direction) * _at_fixed_size(shear + _FLOOR)
 
 

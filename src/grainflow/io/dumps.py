@@ -37,12 +37,14 @@ def gridded(dump: xr.Dataset, given: Conditions, metres: float, seconds: float) 
     if diameter is None:
         stated = quantity("grain_diameter", str(given.grain_diameter)) / metres
         diameter = np.full(len(column["x"]), stated)
-    across = column.get("z" if up == "y" else "y", np.zeros(1))
+    sideways = "z" if up == "y" else "y"
+    across = column.get(sideways, np.zeros(1))
     mean = float(diameter.mean())
     if np.ptp(across) < 1e-6 * mean:  # a simulation of discs
         size, thickness = np.pi / 4 * diameter**2, 1.0
     else:
-        size, thickness = np.pi / 6 * diameter**3, np.ptp(across) + mean
+        size = np.pi / 6 * diameter**3
+        thickness = dump.attrs.get(f"period_{sideways}", np.ptp(across) + mean)
     if "t" not in column:
         step = quantity("time_step", given.time_step or 1) / seconds
         column["t"] = column["timestep"] * step

@@ -8,8 +8,10 @@ import xarray as xr
 
 from grainflow.data import layout
 from grainflow.data.conditions import Conditions
+from grainflow.data.observations import observations_of
+from grainflow.errors import InputError
 from grainflow.io import dumps
-from grainflow.io.preparing import opened
+from grainflow.io.preparing import opened, prepare
 from grainflow.io.resolving import open_questions
 from grainflow.io.stated import Stated
 from grainflow.settings import built
@@ -46,8 +48,19 @@ def inspect(source: xr.Dataset | str | PathLike[str], **conditions: Any) -> dict
         facts |= _ranges(flow)
     named = {kind: flow.attrs.get(f"{kind}_unit") for kind in ("length", "velocity")}
     facts["units"] = named if any(named.values()) else None
-    facts["missing"] = open_questions(Stated(flow, built(Conditions, conditions, "A flow")))
+    facts["missing"] = _missing(flow, conditions)
     return facts
+
+
+def _missing(flow: xr.Dataset, conditions: dict[str, Any]) -> list[str]:
+    """Takes the steps that a fit takes before it trains, so that the two cannot disagree."""
+    if questions := open_questions(Stated(flow, built(Conditions, conditions, "A flow"))):
+        return questions
+    try:
+        observations_of(prepare(flow, **conditions))
+    except InputError as error:
+        return [f"this mended: {error}"]
+    return []
 
 
 def _ranges(flow: xr.Dataset) -> dict[str, list[float]]:

@@ -1,15 +1,18 @@
 """The conditions that a fit needs: which are missing, and their values."""
 
+from dataclasses import replace
 from typing import Any
 
 from grainflow import units
-from grainflow.data.conditions import SIDES, WALL_KINDS
+from grainflow.data.conditions import AS_STORED, SIDES, WALL_KINDS
 from grainflow.errors import InputError
 from grainflow.gravity import GRAVITY
 from grainflow.io import dumps
 from grainflow.io.calibration import unit_questions
 from grainflow.io.stated import Stated
 from grainflow.settings import assignments, choice, flag, key
+
+_SIMULATORS = ("basilisk", "vtk")
 
 
 def open_questions(stated: Stated) -> list[str]:
@@ -26,14 +29,31 @@ def open_questions(stated: Stated) -> list[str]:
         needed |= {} if "gravity" in facts else {"y_axis": "down"}
         if facts.get("time_unit") == "frame" and stated.flow["t"].size > 1:
             needed["frame_interval"] = "2ms"
-    for first, second in (("wall_gap", "wall_friction"), ("wall_friction", "wall_gap")):
-        if stated.said(first) is not None:
-            needed[second] = "0.2"
+    if stated.said("wall_gap") is None and (_filmed(stated) or stated.said("wall_friction")):
+        needed["wall_gap"] = "20mm, or none if no side walls touch the grains"
     return questions + [
         f"{flag(name)}, such as {example}"
         for name, example in needed.items()
         if stated.said(name) is None
     ]
+
+
+def _filmed(stated: Stated) -> bool:
+    """A simulation, and a file with a gravity of its own, have no side walls unless they say so."""
+    simulated = stated.flow.attrs.get("format") in _SIMULATORS or dumps.is_dump(stated.flow)
+    return not (simulated or stated.self_consistent)
+
+
+def _side_walls(stated: Stated) -> dict[str, Any]:
+    if key(stated.text("wall_gap")) == AS_STORED:
+        stated = Stated(stated.flow, replace(stated.given, wall_gap=None))
+    if key(stated.text("wall_gap")) in ("", "none"):
+        if stated.given.wall_friction is not None:
+            raise InputError("--wall-friction needs side walls. Give --wall-gap, or leave it out.")
+        return {}
+    fitted = stated.said("wall_friction") is None or key(stated.text("wall_friction")) == "fit"
+    friction = "fit" if fitted else stated.number("wall_friction")
+    return {"wall_gap": stated.number("wall_gap"), "wall_friction": friction}
 
 
 def orientation_of(stated: Stated) -> dict[str, Any]:
@@ -52,10 +72,7 @@ def attributes_of(stated: Stated) -> dict[str, Any]:
         **orientation_of(stated),
         "unit_system": "SI" if stated.in_si else "own",
     }
-    if stated.said("wall_gap") is not None:
-        fitted = str(stated.said("wall_friction")).lower() == "fit"
-        found["wall_gap"] = stated.number("wall_gap")
-        found["wall_friction"] = "fit" if fitted else stated.number("wall_friction")
+    found |= _side_walls(stated)
     if stated.said("window") is not None:
         found["window"] = stated.number("window")
     return found | _walls(stated)

@@ -1,6 +1,6 @@
 """Runs a recipe: rounds of compiled steps, a review after each stage, checkpoints in between."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -23,6 +23,7 @@ class _Position(NamedTuple):
     round: int = 0
     step: int = 0
     history: Sequence[dict[str, float]] = ()
+    held: Mapping[str, float] = {}
 
 
 @dataclass(frozen=True)
@@ -83,12 +84,12 @@ def train(
                         watch(Progress(at.step, planned, recipe.estimates(at.model)))
                     if checkpoint and checkpoint.due:
                         save()
-                review = recipe.review(at.model, at.stage)
+                review = recipe.review(at.model, at.stage, at.held)
                 history = (*at.history, {"step": at.step} | recipe.estimates(review.model))
                 if review.converged or at.stage + 1 == len(recipe.stages):
                     return Training(review, list(history))
                 state = recipe.optimiser.start(review.model)
-                at = _Position(review.model, state, at.stage + 1, 0, at.step, history)
+                at = _Position(review.model, state, at.stage + 1, 0, at.step, history, review.held)
     finally:
         save()
 
@@ -101,10 +102,10 @@ def _rounds(recipe: Recipe, seed: int, at: _Position) -> Iterator[_Position]:
         steps = first + np.arange(schedule.shape[1])
         return recipe.sample(np.random.default_rng([seed, first]), steps)
 
-    batches = draw(at.step)
+    batches, context = draw(at.step), recipe.holding(recipe.context, at.held)
     while at.round < len(schedule):
         rates, carry = schedule[at.round], (at.model, at.state)
-        done = _round(recipe.residuals, recipe.optimiser, carry, recipe.context, (batches, rates))
+        done = _round(recipe.residuals, recipe.optimiser, carry, context, (batches, rates))
         step = at.step + len(rates)
         batches = draw(step)  # overlaps with the round, which runs asynchronously
         model, state, losses = done
@@ -113,10 +114,10 @@ def _rounds(recipe: Recipe, seed: int, at: _Position) -> Iterator[_Position]:
         # The last step's gradient shows in no loss, only in the weights.
         if not all(np.isfinite(part).all() for part in (total, *jax.tree.leaves(model))):
             raise ConvergenceError(
-                f"Training diverged at step {step}. Check the data and their units, "
-                "or try another seed."
+                f"Training diverged at step {step}. Check the data and their units."
             )
         history = (*at.history, {"step": step} | row | recipe.estimates(model))
         next_round = len(schedule) if total < recipe.enough else at.round + 1
-        at = _Position(model, recipe.optimiser.refresh(state), at.stage, next_round, step, history)
+        state = recipe.optimiser.refresh(state)
+        at = _Position(model, state, at.stage, next_round, step, history, at.held)
         yield at

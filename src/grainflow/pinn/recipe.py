@@ -1,6 +1,6 @@
 """A recipe is everything that tells one training from another."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ class Review(NamedTuple):
     model: Tree
     converged: bool
     findings: Any = None
+    held: Mapping[str, float] = {}
+    """Values that the next stage trains with, and does not change."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,11 @@ class Recipe:
     stages: Sequence[np.ndarray]
     """Learning rates, of shape (rounds, steps per round). Each stage starts a fresh optimiser."""
 
-    review: Callable[[Tree, int], Review]
-    """Called with the model and the stage's index. Training ends once it has converged."""
+    review: Callable[[Tree, int, Mapping[str, float]], Review]
+    """Called with the model, the stage's index and what it held. Training ends on convergence."""
+
+    holding: Callable[[Tree, Mapping[str, float]], Tree] = lambda context, _: context
+    """The context, given what the last review asked to be held."""
 
     estimates: Callable[[Tree], dict[str, float]] = lambda _: {}
     enough: float = 0.0

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from grainflow.inverse.result import Result
+from grainflow.inverse.runs import ESTIMATED
 from grainflow.inverse.scoring import reference_for, score
 from grainflow.report.display import film_of
 from grainflow.report.page import write_page
-from grainflow.report.rheology import curve_figure, pressure_figure
+from grainflow.report.rheology import curve_figure, packing_figure, pressure_figure
 from grainflow.report.style import save_figure
 from grainflow.report.training import training_figure
 from grainflow.report.verification import verification_figure
@@ -26,9 +27,19 @@ def write(result: Result, folder: Path, truth: Any = None, verified: Any = None)
     shown = result.converged and result.runs
     if shown:
         save_figure(pressure_figure(result, reference), folder / "pressure")
+    if shown and any(run.record.packing for run in result.runs):
+        save_figure(packing_figure(result), folder / "packing")
     if verified is not None:
         write_netcdf(verified, folder / "verification.nc")
         save_figure(verification_figure(verified), folder / "outlines")
     film = film_of(result) if shown else None
-    write_page(folder, "rheology.html", result, film=film, verified=verified, errors=errors)
+    write_page(
+        folder,
+        "rheology.html",
+        result,
+        film=film,
+        verified=verified,
+        errors=errors,
+        estimated=ESTIMATED,
+    )
     return {} if errors is None else {"errors": errors}

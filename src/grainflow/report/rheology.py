@@ -48,6 +48,17 @@ def curve_figure(result: Result, true: Mapping[str, float]) -> Figure:
     return figure
 
 
+def packing_figure(result: Result) -> Figure:
+    figure, (axis,) = panels(1, 1, (6.4, 3.2))
+    for number, run in enumerate(result.runs, 1):
+        if measured := run.record.packing:
+            axis.plot(measured["I"], measured["packing"], "o-", label=f"run {number}")
+    axis.set(xlabel="inertial number I [-]", ylabel="measured packing φ [-]", xlim=0)
+    if result.runs[1:]:
+        axis.legend(frameon=False)
+    return figure
+
+
 def pressure_figure(result: Result, reference: xr.Dataset | None) -> Figure:
     """The field in the frame where most grains flow fastest, and three horizontal profiles."""
     picture, names = picture_of(result), result.runs[0].unit_names

@@ -19,6 +19,9 @@ def verification_figure(verified: xr.Dataset) -> Figure:
         style = {"color": colour, "linestyle": dashes, "linewidth": 1.3}
         shape.plot(*(verified[f"{name}_{axis}"].values[frames].T for axis in "xy"), **style)
         run_out.plot(verified["t"], verified[f"{name}_run_out"], label=name, **style)
+    if "no_slip_run_out" in verified:
+        label = f"with a no-slip {verified.attrs['unknown_walls']} wall"
+        run_out.plot(verified["t"], verified["no_slip_run_out"], ":", color=FIT, label=label)
     times = ", ".join(f"{time:.3g}" for time in verified["t"].values[frames])
     shape.set(xlabel=f"x{metres}", ylabel=f"y{metres}", aspect="equal")
     shape.set_title(

@@ -83,7 +83,7 @@ def marching_recipe(problem: Problem, seed: int) -> Recipe:
         s = scale * np.expm1(strata**1.5 * np.log1p(end / scale))
         return single(np.pad(s, ((0, 0), (1, 0))) + 1e-8 * early)
 
-    def review(network: MLP, _: int) -> Review:
+    def review(network: MLP, *_: object) -> Review:
         later = jax.jit(lambda network: profiles(network, HEIGHTS, jnp.asarray(stops[1:]))[0])
         return Review(network, True, np.vstack([problem.start(HEIGHTS), later(network)]))
 

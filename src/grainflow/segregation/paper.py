@@ -52,6 +52,6 @@ def paper_recipe(problem: Problem, seed: int, steps: int | None) -> Recipe:
         sample=lambda random, _: single(random.uniform(0, layer.height, (1, POINTS))),
         optimiser=Adam(),
         stages=[np.full((steps or STEPS, 1), RATE)],
-        review=lambda model, _: Review(model, True, _concentration(model, HEIGHTS * layer.height)),
+        review=lambda model, *_: Review(model, True, _concentration(model, HEIGHTS * layer.height)),
         enough=ENOUGH,
     )

@@ -37,7 +37,7 @@ def steady_recipe(problem: Problem, seed: int) -> Recipe:
         balanced = steepness(layer, closure, fraction(logit), jnp.asarray(heights))
         return {"equation": emphasis * (slope - balanced)}
 
-    def review(network: MLP, _: int) -> Review:
+    def review(network: MLP, *_: object) -> Review:
         profile = jax.jit(lambda network: fraction(logits(network, np.append(heights, HEIGHTS))[0]))
         return Review(network, True, np.asarray(profile(network))[len(heights) :])
 

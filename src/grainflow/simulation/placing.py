@@ -17,16 +17,26 @@ _CELLS = 32
 _LEAK = 0.1
 """The share of the grains that may cross an edge before it cannot be a wall."""
 
+_SLIDES = 0.8
+"""The speed along a wall in the nearest line of vectors, over that in the next."""
+
+_AT_REST, _STICKS = 0.05, 0.3
+"""Shares of the mean speed."""
+
+_UNKNOWN = "unknown"
+
 
 @dataclass(frozen=True)
 class Placed:
-    """A box over a filmed flow. `assumed` names the walls that nobody declared."""
+    """A box over a filmed flow. `assumed` names the walls that the data show."""
 
     box: Box
     cell: float
     depth: float
     origin: tuple[float, float]
     assumed: tuple[str, ...]
+    unknown: tuple[str, ...]
+    """Sides whose wall may be of either kind. In `box` they are free-slip."""
 
     def axes(self) -> tuple[np.ndarray, np.ndarray]:
         """Of the cells' corners."""
@@ -48,13 +58,15 @@ def placed(film: Filmed, facts: dict[str, Any]) -> Placed:
     columns = math.ceil((end - start) / film.area**0.5 * _CELLS)
     cell = (end - start) / columns
     tops = [region.y[inside.any(1)][-1] - bed for inside in region.inside]
+    unknown = tuple(side for side, (kind, _) in walls.items() if kind == _UNKNOWN)
+    left, right = ("free-slip" if kind == _UNKNOWN else kind for kind in (left, right))
     box = Box(columns, math.ceil(1.25 * max(tops) / cell) + 4, left, right, bottom)
     assumed = tuple(
         f"{side} {kind}"
         for side, (kind, _) in walls.items()
-        if kind != "open" and f"boundary_{side}" not in facts
+        if kind not in ("open", _UNKNOWN) and f"boundary_{side}" not in facts
     )
-    return Placed(box, cell, tops[0], (start, bed), assumed)
+    return Placed(box, cell, tops[0], (start, bed), assumed, unknown)
 
 
 def _wall(film: Filmed, facts: dict[str, Any], side: str) -> tuple[str, float]:
@@ -88,13 +100,32 @@ def _wall(film: Filmed, facts: dict[str, Any], side: str) -> tuple[str, float]:
         stated = facts.get(f"boundary_{side}_at")
         on_edge = across[-(outward > 0)] + outward * step / 2
         return declared, on_edge if stated is None else stated * (film.y_sign if axis else 1)
+    if not (axis or standing):
+        return "open", float(across[inward[0]])
     place = float(across[edge] + outward * step / 2)
     if axis:
+        _check_bed(film)
         return "no-slip", place
-    if not standing:
-        return "open", float(across[inward[0]])
-    further = nearest(across, film.points[0]) == edge - 3 * outward
-    sliding, inner = (
-        abs(film.velocity[1, near].sum()) / max(near.sum(), 1) for near in (beside, further)
-    )
-    return "free-slip" if sliding > inner / 2 else "no-slip", place
+    return "free-slip" if _slides(film, outward) else _UNKNOWN, place
+
+
+def _nearest_lines(film: Filmed, axis: int, outward: int) -> list[np.ndarray]:
+    """Which vectors are in the outermost, and in the next, well-filled line of the grid."""
+    line = nearest((film.region.x, film.region.y)[axis], film.points[axis])
+    counts = np.bincount(line)
+    return [line == index for index in np.flatnonzero(counts > counts.max() / 4)[::-outward][:2]]
+
+
+def _slides(film: Filmed, outward: int) -> bool:
+    """Data can show that grains slide along a wall. Rest beside it, or a lag, fits either kind."""
+    outer, inner = (abs(film.velocity[1, line].mean()) for line in _nearest_lines(film, 0, outward))
+    return outer > max(_SLIDES * inner, _AT_REST * np.hypot(*film.velocity).mean())
+
+
+def _check_bed(film: Filmed) -> None:
+    speed = np.hypot(*film.velocity)
+    if np.quantile(speed[_nearest_lines(film, 1, -1)[0]], 0.25) > _STICKS * speed.mean():
+        raise InputError(
+            f"{film.source} shows no grains that stick to the bed, which may be smooth or out of "
+            "the picture. Give --wall bottom=no-slip or bottom=free-slip, with @ and its place."
+        )

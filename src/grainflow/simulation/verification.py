@@ -2,6 +2,8 @@
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -23,13 +25,22 @@ def verify(flow: xr.Dataset, law: Law, wall_friction: float | None = None) -> xr
     """Simulate `law` from the first frame of a prepared flow, and set the two side by side.
 
     `wall_friction` is the fitted value, where the flow left it to the fit. The result is in the
-    flow's units and axes. Its attribute `stopped` says why it ends early, if it does.
+    flow's units and axes. Its attribute `stopped` says why it ends early, if it does. A wall whose
+    kind the data cannot show is simulated as both, and `no_slip_run_out` is the second outcome.
     """
     facts = dict(flow.attrs) | ({} if wall_friction is None else {"wall_friction": wall_friction})
     if facts.get("wall_friction") == "fit":
         raise InputError("The side walls' friction was left to the fit. Pass its fitted value.")
     film = Filmed.of(flow)
     grid = placed(film, facts)
+    verified = _compared(film, grid, law, facts)
+    if not grid.unknown:
+        return verified
+    rough = replace(grid, box=replace(grid.box, **dict.fromkeys(grid.unknown, "no-slip")))
+    return verified.assign(no_slip_run_out=_compared(film, rough, law, facts)["predicted_run_out"])
+
+
+def _compared(film: Filmed, grid: Placed, law: Law, facts: dict[str, Any]) -> xr.Dataset:
     run = Run.of(grid.box, grid.cell, grid.depth, law, facts)
     refuse_too_large(grid.box, film.area / grid.cell**2, _FRAMES * grid.box.columns * grid.box.rows)
 
@@ -72,6 +83,7 @@ def verify(flow: xr.Dataset, law: Law, wall_friction: float | None = None) -> xr
     attributes = {name: facts[name] for name in ("y_axis", "unit_system")} | {
         "front_thickness": thickness,
         "assumed_walls": ", ".join(grid.assumed),
+        "unknown_walls": " and ".join(grid.unknown),
         "stopped": stopped,
         "format_version": FORMAT_VERSION,
     }

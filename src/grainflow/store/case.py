@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from grainflow import settings
+from grainflow.data.conditions import AS_STORED
 from grainflow.errors import InputError
 from grainflow.store.records import plain
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PATHS = (
     "data",
     "out",
@@ -23,7 +24,7 @@ PATHS = (
 )
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path, takes_conditions: bool = False) -> dict[str, Any]:
     try:
         stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -34,7 +35,10 @@ def read_toml(path: Path) -> dict[str, Any]:
             'grain_diameter = "2mm", and use decimal points.'
         ) from error
     stored = plain_keys(stored, path)
-    if stored.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+    version = stored.pop("format_version", FORMAT_VERSION)
+    if version == 1 and takes_conditions:  # it could leave the side walls unsaid
+        stored.setdefault("wall_gap", AS_STORED)
+    if version not in (1, FORMAT_VERSION):
         raise InputError(f"{path} has a format_version that this grainflow does not know. Upgrade.")
     return stored
 
@@ -46,7 +50,7 @@ def plain_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
     return renamed
 
 
-def read_case(path: Path) -> dict[str, str | list[str]]:
+def read_case(path: Path, takes_conditions: bool) -> dict[str, str | list[str]]:
     """Options as they would be typed. Relative paths start from the file's own folder."""
 
     def typed(key: str, value: Any) -> Any:
@@ -56,7 +60,7 @@ def read_case(path: Path) -> dict[str, str | list[str]]:
             return [typed(key, item) for item in value]
         return str(path.parent / str(value)) if key in PATHS else str(value)
 
-    return {key: typed(key, value) for key, value in read_toml(path).items()}
+    return {key: typed(key, value) for key, value in read_toml(path, takes_conditions).items()}
 
 
 def write_case(path: Path, options: dict[str, Any]) -> None:

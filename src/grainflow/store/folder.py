@@ -10,7 +10,7 @@ from grainflow.errors import InputError
 
 RESULT = "result.json"
 CHECKPOINTS = "checkpoint-*.npz"
-_FIGURES = ("curve", "training", "pressure", "profile", "outlines")
+_FIGURES = ("curve", "training", "pressure", "profile", "outlines", "packing")
 _OURS = (
     RESULT,
     "case.toml",

@@ -11,7 +11,7 @@ from typing import Any
 from grainflow.errors import InputError
 from grainflow.store.folder import RESULT
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _PACKAGES = ("grainflow", "jax", "jaxlib", "numpy", "scipy", "xarray")
 
 
@@ -49,4 +49,12 @@ def read_record(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder} holds no readable {RESULT}. Give a result's folder.") from error
     if stored > FORMAT_VERSION:
         raise InputError(f"{folder} was written by a newer grainflow. Upgrade to open it.")
-    return record
+    return _from_version_1(record) if stored == 1 else record
+
+
+def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
+    """A fit of format 1 only counted its runs, and kept no assumptions and no error budget."""
+    if not isinstance(count := record.get("runs"), int):
+        return record
+    runs = [{"parameters": {}, "estimated": {}} for _ in range(count)]
+    return record | {"runs": runs, "assumptions": [], "error_budget": []}

@@ -12,6 +12,9 @@ from grainflow.physics.coordinates import Coordinates
 from grainflow.physics.parameters import Unknown
 
 Z95 = 1.959964
+SCATTER, UNSEEN = "scatter", "unseen"
+"""Sources of error: the data's parts disagree, or they do not reach what a parameter governs."""
+
 _STEP = 1e-3  # relative; coarse enough for a law that computes in single precision
 
 Model: TypeAlias = Callable[[Mapping[str, float]], np.ndarray]
@@ -24,10 +27,15 @@ class Estimate:
     """Every parameter, the fixed ones too."""
 
     unknowns: dict[str, Unknown]
-    covariance: np.ndarray
-    """Of the unknowns, widened so that 1.96 deviations make a 95% interval."""
+    parts: dict[str, np.ndarray]
+    """The covariance of the unknowns from each source of error."""
 
     misfit: float
+
+    @property
+    def covariance(self) -> np.ndarray:
+        """Widened so that 1.96 deviations make a 95% interval."""
+        return sum(self.parts.values(), np.zeros((len(self.unknowns),) * 2))
 
     def interval(self, name: str) -> tuple[float, float]:
         value = self.values[name]
@@ -42,8 +50,12 @@ class Estimate:
 
     def half_width(self, derived: Model) -> np.ndarray:
         """The 95% half-width of any function of the parameters."""
-        slopes = _jacobian(derived, self.values, self.unknowns)
-        return Z95 * np.sqrt(np.abs(np.einsum("ni,ij,nj->n", slopes, self.covariance, slopes)))
+        return _half_width(jacobian(derived, self.values, self.unknowns), self.covariance)
+
+    def half_widths(self, derived: Model) -> dict[str, np.ndarray]:
+        """The same from each source of error alone. Their squares add up."""
+        slopes = jacobian(derived, self.values, self.unknowns)
+        return {name: _half_width(slopes, part) for name, part in self.parts.items()}
 
     def correlations(self, names: Sequence[str]) -> dict[str, dict[str, float]]:
         deviation = np.sqrt(np.diag(self.covariance)) + 1e-150
@@ -54,8 +66,12 @@ class Estimate:
     def moved_to(self, values: Mapping[str, float]) -> "Estimate":
         """This estimate about other values, widened by its distance from them."""
         shift = np.array([values.get(k, self.values[k]) - self.values[k] for k in self.unknowns])
-        covariance = self.covariance + np.outer(shift, shift)
-        return replace(self, values=self.values | dict(values), covariance=covariance)
+        parts = self.parts | {"recipe": np.outer(shift, shift)}
+        return replace(self, values=self.values | dict(values), parts=parts)
+
+
+def _half_width(slopes: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    return Z95 * np.sqrt(np.abs(((slopes @ covariance) * slopes).sum(1)))
 
 
 def best_fit(
@@ -86,40 +102,59 @@ def estimate(
     coordinates: Coordinates,
     near: Mapping[str, float] | None = None,
     blocks: np.ndarray | None = None,
-    systematic: Callable[[Mapping[str, float]], Sequence[np.ndarray]] = lambda _: (),
 ) -> Estimate:
-    """Minimise the squared residuals, and find how far the answer could be off.
-
-    Random error comes from a jackknife over `blocks`, which label residuals that may be correlated;
-    without them each residual stands alone. `systematic` gives the change in the residuals that one
-    standard deviation of each systematic error would make.
-    """
+    """Minimise the squared residuals, and find how far the answer could be off."""
     values, unknowns = best_fit(residuals, coordinates, near), coordinates.unknowns
-    left = residuals(values)
-    misfit = float(left @ left)
+    return linearised(
+        values, unknowns, residuals(values), jacobian(residuals, values, unknowns), blocks
+    )
+
+
+def linearised(
+    values: dict[str, float],
+    unknowns: dict[str, Unknown],
+    left: np.ndarray,
+    slopes: np.ndarray,
+    blocks: np.ndarray | None,
+    errors: Mapping[str, np.ndarray] | None = None,
+) -> Estimate:
+    """The covariance of a best fit, whose residuals are `left` and have these `slopes`.
+
+    Random error comes from a jackknife over `blocks`, which label residuals that may be correlated.
+    Without them each residual stands alone, and those with a negative label are never left out.
+    `errors` holds the change in the residuals from one standard deviation of each other error, or
+    a row of changes for each of its independent parts. With it, residuals have unit variance.
+    """
+    misfit, size = float(left @ left), len(unknowns)
     if not unknowns:
-        return Estimate(values, unknowns, np.zeros((0, 0)), misfit)
+        return Estimate(values, unknowns, {}, misfit)
     # In units of the prior's width, a direction that the data miss ends with a variance of one.
     prior = np.array([_prior_width(unknown, values[name]) for name, unknown in unknowns.items()])
-    slopes = _jacobian(residuals, values, unknowns) * prior
-    labels = np.unique(np.arange(len(left)) if blocks is None else blocks, return_inverse=True)[1]
-    count, size = labels.max() + 1, len(unknowns)
+    slopes, widths = slopes * prior, np.outer(prior, prior)
+    blocks = np.arange(len(left)) if blocks is None else blocks
+    drawn = blocks >= 0
+    labels = np.unique(blocks[drawn], return_inverse=True)[1]
+    count = labels.max() + 1
     freedom = min(count - 1, len(left) - size)
     if freedom < 1:
-        return Estimate(values, unknowns, np.diag(prior**2), misfit)
+        return Estimate(values, unknowns, {UNSEEN: np.diag(prior**2)}, misfit)
 
     curvatures, pulls = np.zeros((count, size, size)), np.zeros((count, size))
-    np.add.at(curvatures, labels, slopes[:, :, None] * slopes[:, None])
-    np.add.at(pulls, labels, slopes * left[:, None])
-    scatter = misfit / len(left) + 1e-13 * np.trace(curvatures.sum(0)) + 1e-150
-    total = curvatures.sum(0) + scatter * np.eye(size)
+    np.add.at(curvatures, labels, slopes[drawn, :, None] * slopes[drawn, None])
+    np.add.at(pulls, labels, (slopes * left[:, None])[drawn])
+    scatter = 1.0 if errors else misfit / len(left) + 1e-13 * np.sum(slopes**2) + 1e-150
+    total = slopes.T @ slopes + scatter * np.eye(size)
     inverse = np.linalg.inv(total)
-    pulls -= pulls.mean(0)  # not zero where a bound stopped the fit
+    pulls -= pulls.mean(0)  # not zero where a bound or a prior stopped the fit
     moves = np.linalg.solve(total - curvatures, pulls[..., None])[..., 0]
-    random = (count - 1) / count * moves.T @ moves * (stdtrit(freedom, 0.975) / Z95) ** 2
-    shifts = np.reshape([inverse @ slopes.T @ change for change in systematic(values)], (-1, size))
-    covariance = random + shifts.T @ shifts + scatter**2 * inverse @ inverse
-    return Estimate(values, unknowns, covariance * np.outer(prior, prior), misfit)
+    parts = {
+        SCATTER: (count - 1) / count * moves.T @ moves * (stdtrit(freedom, 0.975) / Z95) ** 2,
+        UNSEEN: scatter**2 * inverse @ inverse,
+    }
+    for name, changes in (errors or {}).items():
+        shifts = np.atleast_2d(changes) @ slopes @ inverse
+        parts[name] = shifts.T @ shifts
+    return Estimate(values, unknowns, {k: part * widths for k, part in parts.items()}, misfit)
 
 
 def _prior_width(unknown: Unknown, value: float) -> float:
@@ -131,7 +166,7 @@ def _size(unknown: Unknown, value: float) -> float:
     return max(abs(value), 1e-2 * (abs(unknown.start) or 1.0))
 
 
-def _jacobian(model: Model, values: dict[str, float], unknowns: dict[str, Unknown]) -> np.ndarray:
+def jacobian(model: Model, values: dict[str, float], unknowns: dict[str, Unknown]) -> np.ndarray:
     slopes = np.zeros((len(model(values)), len(unknowns)))
     for index, (name, unknown) in enumerate(unknowns.items()):
         step = _STEP * _size(unknown, values[name])

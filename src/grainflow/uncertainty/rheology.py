@@ -45,9 +45,7 @@ def advice_on(
             f"it levels off, and so not {' or '.join(saturating)}. Quote the curve. {remedy}."
         )
     if "wall_friction" in loose:
-        advice.append(
-            "Side walls matter little here. Use a narrower gap, or measure their friction."
-        )
+        advice.append("To narrow wall_friction, add a run at a much narrower or wider gap.")
     if others := [name for name in loose if name not in (*saturating, "wall_friction")]:
         advice.append(
             f"To narrow {', '.join(others)}, add data over a wider range of I than "

@@ -22,7 +22,7 @@ def recognises(path: Path, head: str) -> bool:
 
 def read(path: Path) -> xr.Dataset:
     """Every particle of every snapshot, with the dump's own columns, its step and its time."""
-    facts: dict[str, str] = {}
+    facts: dict[str, str | float] = {}
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         try:
             table = pd.concat(list(_snapshots(file, facts)), ignore_index=True)
@@ -33,7 +33,7 @@ def read(path: Path) -> xr.Dataset:
     return xr.Dataset({name: ("particle", table[name].to_numpy()) for name in table}, attrs=facts)
 
 
-def _snapshots(file: TextIO, facts: dict[str, str]) -> Iterator[pd.DataFrame]:
+def _snapshots(file: TextIO, facts: dict[str, str | float]) -> Iterator[pd.DataFrame]:
     lines = (line for line in file if line.strip())
     clock: dict[str, float] = {}
     count, box = 0, np.zeros((3, 2))
@@ -52,6 +52,9 @@ def _snapshots(file: TextIO, facts: dict[str, str]) -> Iterator[pd.DataFrame]:
             count = int(next(lines))
         elif item[0] == "BOX":
             box = np.array([next(lines).split() for _ in range(3)], float)
+            periodic = (kind == "PP" for kind in item[-3:])
+            sides = zip("xyz", box[:, 1] - box[:, 0], periodic, strict=False)
+            facts |= {f"period_{axis}": float(side) for axis, side, wraps in sides if wraps}
         elif item[0] != "ATOMS":
             raise ValueError(line)
         elif count:

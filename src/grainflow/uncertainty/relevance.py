@@ -1,0 +1,83 @@
+"""What the data say of each nuisance, whatever the friction curve, and priors that yield to it."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from grainflow.uncertainty.evidence import Evidence, Prior
+
+_SLAB = 2.0
+"""A widened prior spans this many times the gap, so that it hardly pulls the estimate back."""
+
+_RIVAL = 6.0
+"""A nuisance whose chi-square is within this of the best one's explains the data as well."""
+
+_VAGUE = 10.0
+_EXACT = 1e-6
+
+
+class Likelihood:
+    """The Gaussian likelihood of the nuisances, with the curve free to take any of `shapes`."""
+
+    def __init__(self, evidence: Evidence, shapes: np.ndarray) -> None:
+        """`shapes` has a column of mu at `evidence.inertial` for each."""
+        self.names = list(evidence.nuisances)
+        curves = evidence.on_curve @ shapes
+        columns = np.column_stack([*evidence.nuisances.values(), evidence.offset])
+        columns -= curves @ np.linalg.lstsq(curves, columns, 1e-4)[0]
+        self._columns, self._offset = columns[:, :-1], columns[:, -1]
+        self._precision = self._columns.T @ self._columns
+        self._pull = -self._columns.T @ self._offset
+
+    def least_misfit(self) -> float:
+        """The sum of squares with every nuisance free."""
+        best = np.linalg.lstsq(self._columns, -self._offset, 1e-6)[0]
+        return float(np.sum((self._offset + self._columns @ best) ** 2))
+
+    def freed(
+        self, names: Sequence[str], priors: Mapping[str, Prior]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and covariance of the named nuisances, when only the others keep a prior."""
+        vague = {name: Prior(priors[name].mean, _VAGUE) for name in names}
+        mean, deviation = np.transpose([{**priors, **vague}[name] for name in self.names])
+        deviation = np.maximum(deviation, _EXACT)
+        widths = np.outer(deviation, deviation)
+        covariance = np.linalg.inv(self._precision * widths + np.eye(len(mean))) * widths
+        found = mean + covariance @ (self._pull - self._precision @ mean)
+        chosen = [self.names.index(name) for name in names]
+        return found[chosen], covariance[np.ix_(chosen, chosen)]
+
+    def tested(self, name: str, priors: Mapping[str, Prior]) -> Prior:
+        """What the data alone say of one nuisance."""
+        mean, covariance = self.freed([name], priors)
+        return Prior(mean.item(), covariance.item() ** 0.5)
+
+    def relaxed(
+        self, priors: Mapping[str, Prior], names: Collection[str], surprise: float
+    ) -> dict[str, Prior]:
+        """Automatic relevance determination (MacKay 1992): each prior widens to meet the data.
+
+            variance = max(variance, 4 (gap^2 - (surprise * the data's own error)^2))
+
+        The most contradicted widens first, with every rival that explains the data nearly as well,
+        so that the interval covers them all. The rest are then tested again.
+        """
+        widened, left = dict(priors), list(names)
+        while left:
+            seen = {name: self.tested(name, widened) for name in left}
+            squares = {k: ((v.mean - priors[k].mean) / v.deviation) ** 2 for k, v in seen.items()}
+            bar = max(surprise**2, max(squares.values()) - _RIVAL)
+            if not (chosen := [name for name in left if squares[name] > bar]):
+                break
+            for name in chosen:
+                excess = _SLAB * seen[name].deviation * (squares[name] - surprise**2) ** 0.5
+                widened[name] = Prior(priors[name].mean, max(priors[name].deviation, excess))
+                left.remove(name)
+        return widened
+
+    def log_evidence(self, tested: Mapping[str, Prior], others: Mapping[str, Prior]) -> float:
+        """The marginal likelihood of the `tested` priors, but for a constant."""
+        found, covariance = self.freed(list(tested), others)
+        mean, deviation = np.transpose(list(tested.values()))
+        covariance, gap = covariance + np.diag(deviation**2), found - mean
+        return -float(gap @ np.linalg.solve(covariance, gap) + np.linalg.slogdet(covariance)[1]) / 2
