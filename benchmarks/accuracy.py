@@ -1,6 +1,6 @@
 """Is the curve right, and does its band hold the truth? On particles, slips and unseen flows.
 
-Usage: python benchmarks/accuracy.py [particles] [continuum] [slips] [coverage]
+Usage: python benchmarks/accuracy.py [particles] [continuum] [slips] [slips_of_spheres] [coverage]
 """
 
 import multiprocessing
@@ -190,6 +190,33 @@ def slips(run):
             )
 
 
+SLIPS_OF_SPHERES = {
+    "wide, without its walls": ("wide", flows.without_walls),
+    "periodic, frame interval 15% too long": ("periodic", lambda f: f.assign_coords(t=1.15 * f.t)),
+    "periodic, velocities 10% low": ("periodic", partial(flows.with_speeds, factor=0.9)),
+    **{
+        f"periodic, tilted by {angle}°": ("periodic", partial(xr.Dataset.assign_attrs, slope=angle))
+        for angle in (1, -1, -2)
+    },
+}
+
+
+def of_slip_of_spheres(name):
+    which, spoil = SLIPS_OF_SPHERES[name]
+    flow, shear = spheres(which)
+    return against_shear(fitted(spoil(flow)), shear)
+
+
+def slips_of_spheres(run):
+    row = table("Slip", "Curve", "Half-width", "Band holds", "What the fit says")
+    for name, fit in zip(SLIPS_OF_SPHERES, run(of_slip_of_spheres, SLIPS_OF_SPHERES), strict=True):
+        if fit["failed"]:
+            row(name, "", "", "no verdict", f"Failed check: {fit['failed']}")
+        else:
+            held = "yes" if fit["held"].all() else "no"
+            row(name, f"{fit['error']:+.1%}", f"{fit['width']:.1%}", held, fit["corrected"])
+
+
 def of_drawn(number):
     flow, law = flows.drawn(number)
     return against_law(fitted(flow, gf.MuI(I0=law.I0) if number < 16 else None, seed=number), law)
@@ -242,10 +269,12 @@ def logged(work, job):
 
 if __name__ == "__main__":
     os.environ.setdefault("PJRT_NPROC", "1")
-    parts = {part.__name__: part for part in (particles, continuum, slips, coverage)}
+    parts = {
+        part.__name__: part for part in (particles, continuum, slips, slips_of_spheres, coverage)
+    }
     with multiprocessing.get_context("spawn").Pool(WORKERS) as pool:
         for name in sys.argv[1:] or parts:
-            if name in ("continuum", "slips") and not COLLAPSES:
+            if name not in ("particles", "coverage") and not COLLAPSES:
                 print(f"\n{name} needs the reference data: set GRAINFLOW_DATA to their folder")
             else:
                 parts[name](lambda work, jobs: pool.map(partial(logged, work), list(jobs), 1))

@@ -121,8 +121,8 @@ def test_the_misalignment_turns_with_a_mirror_and_vanishes_without_spin():
         lambda p: bagnold(p * jnp.array([-1, 1, 1])) * jnp.array([-1, 1, 1, 1, -1]),
         POINTS * np.c_[[-1, 1, 1]],
     )
-    assert stress_across(at, 0.1) == pytest.approx(-0.5, abs=1e-3)
-    assert stress_across(mirrored, 0.1) == pytest.approx(0.5, abs=1e-3)
+    assert stress_across(at, 0.06) == pytest.approx(-0.5, abs=1e-3)
+    assert stress_across(mirrored, 0.06) == pytest.approx(0.5, abs=1e-3)
     assert stress_across(differentiated(stagnation, POINTS), 0.1) == pytest.approx(0)
 
 

@@ -143,7 +143,7 @@ def test_priors_give_the_gaussian_posterior():
 def test_a_prior_widens_only_where_the_data_contradict_it(slip, widens):
     evidence = evidence_with(slip)
     likelihood, exact = Likelihood(evidence, np.vander(evidence.inertial, 2)), {"tilt": Prior(0, 0)}
-    prior = likelihood.relaxed(exact, ["tilt"], 2.4)["tilt"]
+    prior = likelihood.relaxed(exact, ["tilt"], 2.4, {"tilt": 0})["tilt"]
     assert (prior.deviation > 0) == widens
     low, high = evidence.given("tilt", prior).estimate(gf.LinearFriction()).interval("b")
     assert low < 0.5 < high < low + 0.06

@@ -19,6 +19,9 @@ UNEXPLAINED = 0.15
 _SURE = 3.0
 """Standard deviations by which the data must contradict an input before they are said to."""
 
+_SURE_OF_WALLS = 2.0
+"""Fewer, since walls can only brake, and faint ones already raise the curve by a tenth."""
+
 _STRETCH = math.log(1.25)
 _RISING = 0.1
 _STRETCHED = {
@@ -169,7 +172,7 @@ def _inputs(outcome: Outcome) -> Iterator[Check]:
         drag = tests["wall_drag"]
         yield Check(
             "wall drag",
-            _least(drag) * (drag.mean > 0),
+            max(drag.mean - _SURE_OF_WALLS * drag.deviation, 0.0),
             0.01,
             "least drag of side walls that were not declared, as their friction times H / W",
             "Something brakes the grains as side walls would, with a friction of 0.2 at a gap of "

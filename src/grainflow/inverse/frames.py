@@ -39,7 +39,7 @@ _BOUNDARY, _BOUNDARY_OF_GRAINS = 0.4, 1.3
 """Weights against the law's. A loose top layer obeys no law, and its weight must still be borne."""
 
 _DEEP, _SHALLOW = 0.3, 0.15
-"""Real grains miss the law in proportion to p, so their residuals weigh _DEEP / (p + _SHALLOW)."""
+"""Real grains miss the law more with depth, so their squares weigh _DEEP / (p + _SHALLOW)."""
 
 _LEAST_FRICTION = 0.05
 
@@ -108,7 +108,7 @@ class FrameStress:
         self.departures = departures_in(known)
         trust = self.mobility * self.flows[:count]
         firmness = self.sparseness * (_BOUNDARY + granular * (_BOUNDARY_OF_GRAINS - _BOUNDARY))
-        trust = trust * (_DEEP / (pressure + _SHALLOW)) ** granular
+        trust = trust * (_DEEP / (pressure + _SHALLOW)) ** (granular / 2)
         trust = trust / np.hypot(1, length(self.misfit) * self.mobility / outlier)
         (sx, sy), (mu, turned) = self.direction, self._friction(law)
         everywhere = np.arange(len(self.flows))

@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from grainflow.inverse.departures import creep_size
 from grainflow.inverse.problem import SURFACE_OFFSET, WALL_FRICTION, Problem
+from grainflow.physics.parameters import Unknown
 from grainflow.uncertainty.evidence import Evidence, Prior
 from grainflow.uncertainty.relevance import Likelihood
 
@@ -27,8 +28,8 @@ _CONTINUUM_EVIDENCE = 5.3
 """The logarithm of the Bayes factor at which data are as likely a continuum as real grains."""
 
 # These five are of frictional spheres in particle simulations: see docs/method.md.
-_CREEP = Prior(0.065, 0.03)
-_MISALIGNMENT = Prior(0.085, 0.01)
+_CREEP = Prior(0.07, 0.03)
+_MISALIGNMENT = Prior(0.082, 0.009)
 _DILATION = Prior(0.25, 0.05)
 _WALL_RELIEF = Prior(-0.5, 0.2)
 """The walls' drag over that of their friction, less one. Grains roll, and press on them less."""
@@ -73,7 +74,9 @@ def weigh(
         evidence = evidence.given(SURFACE_MOTION, measured, on=("velocity", "frame_interval"))
     likelihood = Likelihood(evidence, shapes)
     surprise = _SURPRISE + granular * (_SURPRISE_OF_GRAINS - _SURPRISE) + rough
-    priors = likelihood.relaxed(_priors(problem, granular), (*INPUTS, "creep"), surprise)
+    priors = likelihood.relaxed(
+        _priors(problem, granular), (*INPUTS, "creep"), surprise, _least(problem)
+    )
     for name, prior in priors.items():
         evidence = evidence.given(name, prior)
     evidence = replace(evidence, along_curve=1 - granular * _AVERAGES_OUT)
@@ -85,12 +88,20 @@ def chance_of_grains(problem: Problem, likelihood: Likelihood) -> float:
     """Data are taken for real grains unless they plainly show no creep and no misalignment."""
     kinds = _priors(problem, 0.0), _priors(problem, 1.0)
     undecided = _priors(problem, 0.5) | {SURFACE_OFFSET: kinds[1][SURFACE_OFFSET]}
-    undecided = likelihood.relaxed(undecided, INPUTS, _SURPRISE)
+    undecided = likelihood.relaxed(undecided, INPUTS, _SURPRISE, _least(problem))
     continuum, grains = (
         likelihood.log_evidence({name: kind[name] for name in _SIGNS_OF_GRAINS}, undecided)
         for kind in kinds
     )
     return float(expit(2 * (grains - continuum + _CONTINUUM_EVIDENCE)))
+
+
+def _least(problem: Problem) -> dict[str, float]:
+    """Walls cannot push the grains along."""
+    declared = problem.unknowns.wall_friction
+    return {
+        "wall_drag": 0.0 if isinstance(declared, Unknown) else -declared / problem.seen.wall_gap
+    }
 
 
 def _priors(problem: Problem, granular: float) -> dict[str, Prior]:

@@ -10,11 +10,11 @@ from grainflow.uncertainty.evidence import Evidence
 _LEVEL, _BEND = 0.006, 0.007
 _INERTIAL_PER_ROOT_CELL, _FAST_END_PER_ROOT_CELL = 0.15, 0.2
 _UNOUTLINED = 2
-"""Vectors alone give a thin layer's depth to a cell, which is as bad as this much coarser a grid."""
+"""Vectors alone give a thin layer's depth to a cell, as a grid this much coarser would."""
 
 _FEEDBACK = 0.5
-_LOCAL_LAW = 0.004
-"""In mu: how far real grains in one apparatus depart from their curve in another."""
+_LOCAL_LAW = 0.0065 / (1 + NODES / 0.2)
+"""In mu: how far real grains depart from their curve in another apparatus, most when slow."""
 
 _FASTEST = 2.0
 """Times the 90th percentile of I. The fast end's error grows no further."""
@@ -39,7 +39,7 @@ def with_systematics(outcome: Outcome) -> Evidence:
     return evidence.with_errors(
         {
             "method": _LEVEL * per_level,
-            "local_law": _LOCAL_LAW * solved.weighed.granular * on_curve.sum(1),
+            "local_law": solved.weighed.granular * on_curve @ _LOCAL_LAW,
             # A grid smooths shear layers, and so misjudges I.
             "grid": _INERTIAL_PER_ROOT_CELL * resolution**0.5 * per_inertial,
             # Most of all where I is large. Real grains' own scatter there is far larger.

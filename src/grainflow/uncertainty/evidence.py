@@ -17,6 +17,9 @@ from grainflow.uncertainty.estimate import Estimate, best_fit, jacobian, lineari
 MISFIT = "misfit"
 """The source of error that is the stress which nothing in the model explains."""
 
+_COMMON = 0.25
+"""At 0 the runs' misfits would be independent, and at 0.5 they would be one and the same."""
+
 _NUISANCE = Unknown(0.0, (-1e3, 1e3))
 _EXACT = 1e-6
 """The deviation of a prior that leaves no doubt."""
@@ -129,9 +132,11 @@ def own_name(nuisance: str, run: int) -> str:
 def pooled(runs: Sequence[Evidence], shared: Collection[str]) -> Evidence:
     """The evidence of several runs. Each keeps its own copy of the nuisances not `shared`.
 
-    More runs do not average away what the model misses, nor an error of the same name.
+    More runs average away only a part of what the model misses, and no error of the same name.
     """
-    runs = [run.scaled(np.where(np.asarray(run.blocks) < 0, 1, len(runs) ** -0.5)) for run in runs]
+    runs = [
+        run.scaled(np.where(np.asarray(run.blocks) < 0, 1, len(runs) ** -_COMMON)) for run in runs
+    ]
     ends = np.cumsum([0, *(len(run.offset) for run in runs)])
     nuisances: dict[str, np.ndarray] = {}
     systematic: dict[str, np.ndarray] = {}

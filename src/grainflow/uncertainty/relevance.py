@@ -53,19 +53,25 @@ class Likelihood:
         return Prior(mean.item(), covariance.item() ** 0.5)
 
     def relaxed(
-        self, priors: Mapping[str, Prior], names: Collection[str], surprise: float
+        self,
+        priors: Mapping[str, Prior],
+        names: Collection[str],
+        surprise: float,
+        least: Mapping[str, float],
     ) -> dict[str, Prior]:
         """Automatic relevance determination (MacKay 1992): each prior widens to meet the data.
 
             variance = max(variance, 4 (gap^2 - (surprise * the data's own error)^2))
 
         The most contradicted widens first, with every rival that explains the data nearly as well,
-        so that the interval covers them all. The rest are then tested again.
+        so that the interval covers them all. The rest are then tested again. What the data say
+        beyond the `least` that a nuisance can be does not count.
         """
         widened, left = dict(priors), list(names)
         while left:
             seen = {name: self.tested(name, widened) for name in left}
-            squares = {k: ((v.mean - priors[k].mean) / v.deviation) ** 2 for k, v in seen.items()}
+            gaps = {k: max(v.mean, least.get(k, -np.inf)) - priors[k].mean for k, v in seen.items()}
+            squares = {name: (gaps[name] / seen[name].deviation) ** 2 for name in left}
             bar = max(surprise**2, max(squares.values()) - _RIVAL)
             if not (chosen := [name for name in left if squares[name] > bar]):
                 break
