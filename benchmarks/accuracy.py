@@ -219,7 +219,7 @@ def slips_of_spheres(run):
 
 def of_drawn(number):
     flow, law = flows.drawn(number)
-    return against_law(fitted(flow, gf.MuI(I0=law.I0) if number < 16 else None, seed=number), law)
+    return against_law(fitted(flow, gf.MuI(I0=law.I0) if number < 24 else None, seed=number), law)
 
 
 def coverage(run):
@@ -228,7 +228,7 @@ def coverage(run):
     jobs += [([name], {"wall_friction": "fit"}) for name in UNSEEN if "periodic" not in name]
     groups = {
         "Particle collapses": pd.DataFrame(run(of_spheres, jobs)),
-        "Forward solver": pd.DataFrame(run(of_drawn, range(32))),
+        "Forward solver": pd.DataFrame(run(of_drawn, range(40))),
     }
     groups["All"] = pd.concat(groups.values())
     row = table(

@@ -8,7 +8,7 @@ from grainflow.inverse.model import Constants
 from grainflow.physics.flow import FlowPoint, length, momentum, side_wall_force
 from grainflow.physics.laws import Law
 
-_CREEP_INERTIAL = 0.0065
+_CREEP_INERTIAL = 0.008
 """The I at which creep has faded to 1/e, in a flow `_REFERENCE_DEPTH` diameters deep."""
 
 _REFERENCE_DEPTH = 40

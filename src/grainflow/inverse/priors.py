@@ -28,16 +28,16 @@ _CONTINUUM_EVIDENCE = 5.3
 """The logarithm of the Bayes factor at which data are as likely a continuum as real grains."""
 
 # These five are of frictional spheres in particle simulations: see docs/method.md.
-_CREEP = Prior(0.07, 0.03)
-_MISALIGNMENT = Prior(0.082, 0.009)
+_CREEP = Prior(0.07, 0.025)
+_MISALIGNMENT = Prior(0.087, 0.007)
 _DILATION = Prior(0.25, 0.05)
-_WALL_RELIEF = Prior(-0.5, 0.2)
+_WALL_RELIEF = Prior(-0.6, 0.2)
 """The walls' drag over that of their friction, less one. Grains roll, and press on them less."""
 
 _WALL_LAYER = Prior(0.08, 0.04)
 """The logarithm of the mean speed across the gap, over that of the grains at the wall."""
 
-_OUTLINE, _EDGE_OF_VECTORS = 0.1, 0.3
+_OUTLINE, _EDGE_OF_VECTORS = 0.08, 0.3
 """How far the surface of real grains may lie from either: in diameters, and in cells."""
 
 _ANY_OFFSET = 3.0

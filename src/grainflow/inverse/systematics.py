@@ -13,8 +13,9 @@ _UNOUTLINED = 2
 """Vectors alone give a thin layer's depth to a cell, as a grid this much coarser would."""
 
 _FEEDBACK = 0.5
-_LOCAL_LAW = 0.0065 / (1 + NODES / 0.2)
-"""In mu: how far real grains depart from their curve in another apparatus, most when slow."""
+_LOCAL_LAW, _LOCAL_LAW_AT_REST, _CREEPING = 0.002, 0.008, 0.19
+"""In mu: how far real grains depart from their curve in another apparatus, and how much further as
+I falls from `_CREEPING` to 0, where creep hides mu_s."""
 
 _FASTEST = 2.0
 """Times the 90th percentile of I. The fast end's error grows no further."""
@@ -35,11 +36,14 @@ def with_systematics(outcome: Outcome) -> Evidence:
     # A wrong length and a wrong time look alike in the forces, but move I in opposite ways.
     length_or_time = np.hypot(stated["scale"], solved.values["scale"]) / 2
     resolution = problem.seen.region.spacing * (1 if problem.seen.outlined else _UNOUTLINED)
+    slow = np.maximum(1 - NODES / _CREEPING, 0) ** 3
     continuum = 1 - solved.weighed.granular
     return evidence.with_errors(
         {
             "method": _LEVEL * per_level,
-            "local_law": solved.weighed.granular * on_curve @ _LOCAL_LAW,
+            "local_law": solved.weighed.granular
+            * on_curve
+            @ (_LOCAL_LAW + _LOCAL_LAW_AT_REST * slow),
             # A grid smooths shear layers, and so misjudges I.
             "grid": _INERTIAL_PER_ROOT_CELL * resolution**0.5 * per_inertial,
             # Most of all where I is large. Real grains' own scatter there is far larger.

@@ -17,7 +17,7 @@ from grainflow.uncertainty.estimate import Estimate, best_fit, jacobian, lineari
 MISFIT = "misfit"
 """The source of error that is the stress which nothing in the model explains."""
 
-_COMMON = 0.25
+_COMMON = 0.1
 """At 0 the runs' misfits would be independent, and at 0.5 they would be one and the same."""
 
 _NUISANCE = Unknown(0.0, (-1e3, 1e3))
