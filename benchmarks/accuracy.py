@@ -1,6 +1,7 @@
 """Is the curve right, and does its band hold the truth? On particles, slips and unseen flows.
 
-Usage: python benchmarks/accuracy.py [particles] [continuum] [slips] [slips_of_spheres] [coverage]
+Usage: python benchmarks/accuracy.py [PART ...]
+The parts are particles, tuned, continuum, slips, slips_of_spheres and coverage.
 """
 
 import multiprocessing
@@ -87,20 +88,29 @@ def pressure_by_depth(result):
 
 
 def particles(run):
+    reference = ["periodic", "dump", "narrow", "wide"] * (DATA / "spheres").is_dir()
+    table_of_spheres(run, (reference, "yes"), (UNSEEN, "no"))
+
+
+def tuned(run):
+    table_of_spheres(run, (TUNED, "yes"))
+
+
+def table_of_spheres(run, *groups):
     def jobs_of(names):
         pairs = [[n, n.replace("narrow", "wide")] for n in names if n.endswith("narrow")]
         joint = [(pair, {"wall_friction": "fit"}) for pair in pairs if pair[1] in names]
         return [([name], {}) for name in names] + joint
 
-    reference = ["periodic", "dump", "narrow", "wide"] * (DATA / "spheres").is_dir()
+    pressure = None
     row = table(
         "Spheres", "Set constants", "Curve", "Half-width", "Band holds", "μs", "Plane shear"
     )
-    for names, tuned in (reference, "yes"), (TUNED, "yes"), (UNSEEN, "no"):
+    for names, set_constants in groups:
         for (together, _), fit in zip(jobs_of(names), run(of_spheres, jobs_of(names)), strict=True):
             row(
                 " + ".join(together),
-                tuned,
+                set_constants,
                 f"{fit['error']:+.1%}",
                 f"{fit['width']:.1%}",
                 fit["failed"] or ("yes" if fit["held"].all() else "no"),
@@ -109,7 +119,7 @@ def particles(run):
             )
             if "pressure" in fit:
                 pressure = fit["pressure"]
-    if reference:
+    if pressure is not None:
         print(f"\nFlowing pressure in periodic, 3 to 16 diameters down: at worst {pressure:+.1%}")
 
 
@@ -227,8 +237,8 @@ def coverage(run):
     jobs = [([name], settings) for name in UNSEEN for settings in flaws]
     jobs += [([name], {"wall_friction": "fit"}) for name in UNSEEN if "periodic" not in name]
     groups = {
-        "Particle collapses": pd.DataFrame(run(of_spheres, jobs)),
         "Forward solver": pd.DataFrame(run(of_drawn, range(40))),
+        "Particle collapses": pd.DataFrame(run(of_spheres, jobs)),
     }
     groups["All"] = pd.concat(groups.values())
     row = table(
@@ -270,11 +280,12 @@ def logged(work, job):
 if __name__ == "__main__":
     os.environ.setdefault("PJRT_NPROC", "1")
     parts = {
-        part.__name__: part for part in (particles, continuum, slips, slips_of_spheres, coverage)
+        part.__name__: part
+        for part in (particles, tuned, continuum, slips, slips_of_spheres, coverage)
     }
     with multiprocessing.get_context("spawn").Pool(WORKERS) as pool:
         for name in sys.argv[1:] or parts:
-            if name not in ("particles", "coverage") and not COLLAPSES:
+            if name not in ("particles", "tuned", "coverage") and not COLLAPSES:
                 print(f"\n{name} needs the reference data: set GRAINFLOW_DATA to their folder")
             else:
                 parts[name](lambda work, jobs: pool.map(partial(logged, work), list(jobs), 1))

@@ -19,6 +19,8 @@ from grainflow.inverse.direct import solve_directly
 from grainflow.inverse.problem import Problem, Unknowns
 from grainflow.inverse.sampling import drawn_by_shear
 
+pytestmark = pytest.mark.xdist_group("fit")  # so that its module fixtures run once
+
 
 @pytest.fixture(scope="module")
 def saved(demo_folder, tmp_path_factory):

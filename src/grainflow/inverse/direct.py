@@ -28,7 +28,7 @@ _BULK = (10, 50, 90)
 _SETTLED, _SETTLED_OF_BAND = 0.02, 0.25
 _STILL = _NUDGE = 1e-3
 _SURFACE_LOAD, _FINEST_DOUBT = 0.1, 0.006
-_SHAPES = np.vander(NODES / (NODES + 0.3), 3)
+SMOOTH_CHANGES = np.vander(NODES / (NODES + 0.3), 3)
 """Smooth changes of the curve, which any friction law may make."""
 
 
@@ -111,7 +111,7 @@ def _iterate(
     for done in range(1, _PASSES + 1):
         rows = [frame.linearise(law.at(known), known, outlier, granular) for frame in frames]
         raw = _evidence(problem, _reduced(frames, rows), known)
-        weighed = weigh(problem, raw, _SHAPES, granular, rough)
+        weighed = weigh(problem, raw, SMOOTH_CHANGES, granular, rough)
         found = known | weighed.evidence.best_fit(law, known)
         change = column_changes(problem, known, found)
         change[COLUMNS.index(PRESENT)] = 1

@@ -68,10 +68,10 @@ def fit(
 
 
 def _unknowns(law: Law, flows: list[xr.Dataset]) -> Unknowns:
-    frictions = {flow.attrs.get("wall_friction", 0.0) for flow in flows}
-    if len(frictions) != 1:
-        raise InputError("Give one or more runs, all with the same --wall-friction.")
-    friction = frictions.pop()
+    frictions = {flow.attrs["wall_friction"] for flow in flows if "wall_gap" in flow.attrs}
+    if len(frictions) > 1 or not flows:
+        raise InputError("Give one or more runs, whose side walls have the same --wall-friction.")
+    friction = frictions.pop() if frictions else 0.0
     return Unknowns(law, Unknown(0.2, (0.0, 2.0)) if friction == "fit" else friction)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from grainflow.inverse.direct import SMOOTH_CHANGES
 from grainflow.inverse.frames import NODES
 from grainflow.inverse.outcome import Outcome
 from grainflow.uncertainty.evidence import Evidence
@@ -13,6 +14,9 @@ _UNOUTLINED = 2
 """Vectors alone give a thin layer's depth to a cell, as a grid this much coarser would."""
 
 _FEEDBACK = 0.5
+_UNCORRECTED = 0.1
+"""The share of a slip that stays in a network which first trained with it."""
+
 _LOCAL_LAW, _LOCAL_LAW_AT_REST, _CREEPING = 0.002, 0.008, 0.19
 """In mu: how far real grains depart from their curve in another apparatus, and how much further as
 I falls from `_CREEPING` to 0, where creep hides mu_s."""
@@ -51,12 +55,22 @@ def with_systematics(outcome: Outcome) -> Evidence:
             "bend": _BEND * continuum * _bend(on_curve, mu, solved.visited((90,))),
             # The network bends noisy velocities toward the law that it was trained with.
             "network": _FEEDBACK * on_curve @ (trained - mu),
+            "correction": _UNCORRECTED * _as_curve(evidence, solved.values),
             "underfit": outcome.LEVEL_PER_UNDERFIT * outcome.unexplained_velocity * per_level,
             "grain_diameter": stated["grain_diameter"] * per_inertial,
             "packing": -stated["packing"] / 2 * per_inertial,
             "length_or_time": length_or_time * per_inertial,
         }
     )
+
+
+def _as_curve(evidence: Evidence, values: dict[str, float]) -> np.ndarray:
+    """The part of the slips' corrections that a change of the curve could have made instead."""
+    slips = ("slope", "frame_interval", "velocity", "scale")
+    measured = np.asarray(evidence.blocks) >= 0
+    corrected = measured * sum(values[name] * evidence.nuisances[name] for name in slips)
+    curves = evidence.on_curve @ SMOOTH_CHANGES
+    return curves @ np.linalg.lstsq(curves, corrected)[0]
 
 
 def _bend(on_curve: np.ndarray, mu: np.ndarray, fast_end: np.ndarray) -> np.ndarray:

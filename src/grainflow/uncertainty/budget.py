@@ -18,6 +18,7 @@ SOURCES = {
     "grid": "the grid's smoothing of the shear",
     "thin_layers": "shear layers thinner than the grid",
     "network": "the network's last change",
+    "correction": "the correction of the inputs",
     "underfit": "the network's error on the velocities",
     "recipe": "the gap between the network and the direct solve",
     "runs": "differences between the runs",

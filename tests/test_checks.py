@@ -1,0 +1,129 @@
+"""Checks that fail alone when one thing about a sound fit is spoilt."""
+
+import re
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import grainflow as gf
+from grainflow.data.kinematics import SurfaceMotion
+from grainflow.data.observations import observations_of
+from grainflow.inverse.checks import checks_of_run
+from grainflow.inverse.concluding import conclude
+from grainflow.inverse.deviations import deviations_of
+from grainflow.inverse.direct import solve_directly
+from grainflow.inverse.fast import fast_recipe
+from grainflow.inverse.problem import Problem, Unknowns
+from grainflow.pinn.loop import Training, train
+from grainflow.pinn.recipe import Review
+
+LAW = gf.MuI(I0=0.3)
+pytestmark = pytest.mark.xdist_group("outcome")
+
+
+def failed(checks):
+    return [check.name for check in checks if not check.passed]
+
+
+@pytest.fixture(scope="module")
+def outcome(demo_folder):
+    """A sound fit's network and stress, for tests that spoil one thing about them."""
+    found = trained(gf.prepare(demo_folder / "observed.nc")).review.findings
+    assert not failed(checks_of_run(found))
+    return found
+
+
+def trained(flow):
+    problem = Problem(observations_of(flow), Unknowns(LAW, 0.0), deviations_of((), flow))
+    return train(fast_recipe(problem, 0), 0)
+
+
+def solved_again(outcome, law=LAW, scaling=None, departures=(), **changed):
+    """`departures` are those with which the network was trained, for the `changed` inputs."""
+    seen, scaling = replace(outcome.solved.problem.seen, **changed), scaling or outcome.scaling
+    problem = replace(outcome.solved.problem, seen=seen, unknowns=Unknowns(law, 0.0))
+    fixed = {name: value for name, value in law.parameters.items() if name not in law.unknowns}
+    start = outcome.solved.values | fixed | dict(departures)
+    return replace(
+        outcome, solved=solve_directly(problem, outcome.network, scaling, start), scaling=scaling
+    )
+
+
+def test_a_slope_that_is_not_there(outcome):
+    checks = checks_of_run(solved_again(outcome, slope=0.1, departures={"slope": -0.1}))
+    assert failed(checks) == ["tilt"]
+    assert re.search(r"slope of -?0\.\d degrees, not 5.7.*--slope", checks[-2].remedy)
+
+
+def test_fast_vectors_under_a_surface_that_cannot_show_it(outcome):
+    faster = outcome.scaling._replace(
+        amplitude=outcome.scaling.amplitude * np.c_[[1.5, 1.5, 1, 1, 1]]
+    )
+    seen = outcome.solved.problem.seen
+    changed = {
+        "velocity": 1.5 * seen.velocity,
+        "speed": 1.5 * seen.speed,
+        "surface_motion": SurfaceMotion(),
+    }
+    checks = checks_of_run(
+        solved_again(outcome, LAW, faster, {"velocity": -np.log(1.5)}, **changed)
+    )
+    assert failed(checks) == ["time base"]
+    assert "velocities to be 0.67 times" in checks[-1].remedy
+
+
+def test_two_materials(outcome, collapse, tmp_path):
+    settings = {"grain_diameter": 0.02, "gravity": 1, "until": 3, "interval": 0.06}
+    rougher = gf.simulate(gf.Collapse(0.8, 1, 4), gf.MuI(0.4, 0.64, 0.3), **settings)
+    flows = [gf.prepare(collapse), gf.prepare(rougher.observed)]
+    trainings = [Training(Review(None, True, outcome), []), trained(flows[1])]
+    result = conclude(LAW, flows, trainings, settings=flows[0].attrs)
+    assert failed(result.checks) == ["agreement of the runs"]
+    gf.save(result, tmp_path)
+    runs = [run.record for run in gf.load(tmp_path).runs]
+    assert [run.parameters["mu_s"].value for run in runs] == pytest.approx([0.3, 0.4], rel=0.03)
+    assert [run.conditions["grain_diameter"] for run in runs] == pytest.approx([1 / 30, 0.02])
+
+
+def test_velocities_that_the_network_misses(outcome):
+    velocity = outcome.solved.problem.seen.velocity.copy()
+    velocity[:, outcome.withheld] *= 1.3
+    assert failed(checks_of_run(solved_again(outcome, velocity=velocity))) == [
+        "withheld velocities"
+    ]
+
+
+def test_a_network_whose_stress_does_not_balance(outcome):
+    heavier = outcome.scaling._replace(
+        amplitude=outcome.scaling.amplitude * np.c_[[1, 1, 1.1, 1, 1]]
+    )
+    assert failed(checks_of_run(solved_again(outcome, scaling=heavier))) == ["force balance"]
+
+
+def test_a_law_that_misses_the_stress(outcome):
+    assert failed(checks_of_run(solved_again(outcome, gf.MuI(0.1, 2.0, 0.3)))) == ["law"]
+
+
+def test_grains_that_would_have_to_pull(outcome):
+    frames = [copy(frame) for frame in outcome.solved.frames]
+    for frame in frames:
+        frame.stress = np.where(frame.mobility < 0.01, -frame.stress, frame.stress)
+    checks = checks_of_run(replace(outcome, solved=replace(outcome.solved, frames=frames)))
+    assert failed(checks) == ["tension"]
+    assert "--y-axis" not in checks[-1].remedy
+
+
+def test_a_law_of_the_wrong_shape(outcome, collapse):
+    spoilt = solved_again(outcome, constant := gf.ConstantFriction())
+    training = Training(Review(None, True, spoilt), [])
+    result = conclude(constant, [gf.prepare(collapse)], [training])
+    assert failed(result.checks) == ["shape of the law"]
+
+
+def test_a_fit_that_is_still_moving(outcome, collapse):
+    with pytest.raises(gf.ConvergenceError) as stopped:
+        conclude(LAW, [gf.prepare(collapse)], [Training(Review(None, False, outcome), [])])
+    assert failed(stopped.value.partial.checks) == ["convergence"]
+    assert "--seed" not in str(stopped.value)
