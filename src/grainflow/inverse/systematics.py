@@ -11,7 +11,7 @@ from grainflow.uncertainty.evidence import Evidence
 _LEVEL, _BEND = 0.006, 0.007
 _INERTIAL_PER_ROOT_CELL, _FAST_END_PER_ROOT_CELL = 0.15, 0.2
 _UNOUTLINED = 2
-"""Vectors alone give a thin layer's depth to a cell, as a grid this much coarser would."""
+"""A mask gives a thin layer's depth to a cell, as a grid this much coarser would."""
 
 _FEEDBACK = 0.5
 _UNCORRECTED = 0.1
@@ -41,6 +41,7 @@ def with_systematics(outcome: Outcome) -> Evidence:
     length_or_time = np.hypot(stated["scale"], solved.values["scale"]) / 2
     resolution = problem.seen.region.spacing * (1 if problem.seen.outlined else _UNOUTLINED)
     slow = np.maximum(1 - NODES / _CREEPING, 0) ** 3
+    of_depths = problem.seen.region.spacing * (1 if problem.seen.surface_given else _UNOUTLINED)
     continuum = 1 - solved.weighed.granular
     return evidence.with_errors(
         {
@@ -51,7 +52,7 @@ def with_systematics(outcome: Outcome) -> Evidence:
             # A grid smooths shear layers, and so misjudges I.
             "grid": _INERTIAL_PER_ROOT_CELL * resolution**0.5 * per_inertial,
             # Most of all where I is large. Real grains' own scatter there is far larger.
-            "thin_layers": _FAST_END_PER_ROOT_CELL * resolution**0.5 * continuum * per_fast_end,
+            "thin_layers": _FAST_END_PER_ROOT_CELL * of_depths**0.5 * continuum * per_fast_end,
             "bend": _BEND * continuum * _bend(on_curve, mu, solved.visited((90,))),
             # The network bends noisy velocities toward the law that it was trained with.
             "network": _FEEDBACK * on_curve @ (trained - mu),
