@@ -12,6 +12,9 @@ _SLAB = 2.0
 _RIVAL = 6.0
 """A nuisance whose chi-square is within this of the best one's explains the data as well."""
 
+_WITHIN = 2.4
+"""Data within this many of a prior's own deviations agree with it, however precise they are."""
+
 _VAGUE = 10.0
 _EXACT = 1e-6
 
@@ -72,6 +75,10 @@ class Likelihood:
             seen = {name: self.tested(name, widened) for name in left}
             gaps = {k: max(v.mean, least.get(k, -np.inf)) - priors[k].mean for k, v in seen.items()}
             squares = {name: (gaps[name] / seen[name].deviation) ** 2 for name in left}
+            squares = {
+                name: square * (abs(gaps[name]) > _WITHIN * priors[name].deviation)
+                for name, square in squares.items()
+            }
             bar = max(surprise**2, max(squares.values()) - _RIVAL)
             if not (chosen := [name for name in left if squares[name] > bar]):
                 break
