@@ -83,6 +83,11 @@ def region_of(flow: xr.Dataset, present: np.ndarray | None = None) -> Region:
     return region
 
 
+def outlined_region_of(flow: xr.Dataset) -> Region:
+    """That of the grains' own mask, where the flow has one."""
+    return region_of(flow, flow["grains"].values.astype(bool) if "grains" in flow else None)
+
+
 def grains_of(flow: xr.Dataset) -> xr.DataArray:
     """Where the flow has grains, on its own points, whether or not they have a valid vector."""
     present = valid(flow)

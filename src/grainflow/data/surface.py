@@ -5,7 +5,7 @@ import xarray as xr
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from grainflow.data.region import Region, region_of
+from grainflow.data.region import Region, outlined_region_of
 from grainflow.gravity import gravity_on
 
 
@@ -16,8 +16,7 @@ def up_of(flow: xr.Dataset) -> np.ndarray:
 
 
 def with_surface_from_mask(flow: xr.Dataset) -> xr.Dataset:
-    present = flow["grains"].values.astype(bool) if "grains" in flow else None
-    points = _surface_of(region_of(flow, present), up_of(flow))
+    points = _surface_of(outlined_region_of(flow), up_of(flow))
     found = {
         f"surface_{name}": ("surface_point", row) for name, row in zip("xyt", points, strict=True)
     }

@@ -18,8 +18,8 @@ from grainflow.inverse.runs import Estimated, RunRecord
 from grainflow.store.netcdf import read_netcdf, write_netcdf
 from grainflow.store.records import plain
 from grainflow.uncertainty.budget import ErrorPart
+from grainflow.uncertainty.record import findings_from
 from grainflow.uncertainty.rivals import Rival
-from grainflow.uncertainty.verdicts import Finding
 
 
 def _numbered(stem: str, run: int) -> str:
@@ -71,10 +71,7 @@ def _stored(record: RunRecord) -> dict[str, Any]:
 
 
 def _record_of(entry: dict[str, Any]) -> RunRecord:
-    parameters = {
-        name: Finding(found["value"], tuple(found["interval"]), found["verdict"])
-        for name, found in entry["parameters"].items()
-    }
+    parameters = findings_from(entry["parameters"])
     estimated = {name: Estimated(**found) for name, found in entry["estimated"].items()}
     return RunRecord(**entry | {"parameters": parameters, "estimated": estimated})
 

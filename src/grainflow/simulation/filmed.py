@@ -7,7 +7,7 @@ import xarray as xr
 from scipy.spatial import KDTree
 
 from grainflow.data.layout import is_gridded, positions, source_of, valid
-from grainflow.data.region import Region, nearest, region_of
+from grainflow.data.region import Region, nearest, outlined_region_of
 from grainflow.data.surface import outward_normals
 from grainflow.errors import InputError
 
@@ -29,8 +29,7 @@ class Filmed:
     def of(cls, flow: xr.Dataset) -> "Filmed":
         source, sign = source_of(flow), -1 if flow.attrs["y_axis"] == "down" else 1
         upright = np.array([[1], [sign], [1]])
-        present = flow["grains"].values.astype(bool) if "grains" in flow else None
-        region, chosen = region_of(flow, present), np.flatnonzero(valid(flow))
+        region, chosen = outlined_region_of(flow), np.flatnonzero(valid(flow))
         if len(region.t) < 2:
             raise InputError(f"{source} has one frame, which leaves nothing to predict.")
         region = replace(region, y=sign * region.y[::sign], inside=region.inside[:, ::sign])

@@ -21,7 +21,7 @@ _COMMON = 0.1
 """At 0 the runs' misfits would be independent, and at 0.5 they would be one and the same."""
 
 _NUISANCE = Unknown(0.0, (-1e3, 1e3))
-_EXACT = 1e-6
+EXACT = 1e-6
 """The deviation of a prior that leaves no doubt."""
 
 
@@ -52,7 +52,7 @@ class Evidence:
 
     def given(self, name: str, prior: Prior, on: Sequence[str] = ()) -> "Evidence":
         """With one more row: the prior on a nuisance, or on the sum of those named in `on`."""
-        weight = 1 / max(prior.deviation, _EXACT)
+        weight = 1 / max(prior.deviation, EXACT)
         nuisances = {
             key: np.append(column, weight * (key in (on or [name])))
             for key, column in self.nuisances.items()

@@ -21,13 +21,17 @@ def record_of(answer: Answer) -> dict[str, Any]:
     } | {name: getattr(answer, name) for name in _AS_THEY_ARE}
 
 
-def fields_from(record: dict[str, Any]) -> dict[str, Any]:
-    parameters = {
+def findings_from(entries: dict[str, Any]) -> dict[str, Finding]:
+    return {
         name: Finding(
             entry.get("last_estimate", entry["value"]), tuple(entry["interval"]), entry["verdict"]
         )
-        for name, entry in record["parameters"].items()
+        for name, entry in entries.items()
     }
+
+
+def fields_from(record: dict[str, Any]) -> dict[str, Any]:
+    parameters = findings_from(record["parameters"])
     checks = [
         Check(**{k: v for k, v in entry.items() if k != "passed"}) for entry in record["checks"]
     ]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from grainflow.uncertainty.evidence import Evidence, Prior
+from grainflow.uncertainty.evidence import EXACT, Evidence, Prior
 
 _SLAB = 2.0
 """A widened prior spans this many times the gap, so that it hardly pulls the estimate back."""
@@ -16,7 +16,6 @@ _WITHIN = 2.4
 """Data within this many of a prior's own deviations agree with it, however precise they are."""
 
 _VAGUE = 10.0
-_EXACT = 1e-6
 
 
 class Likelihood:
@@ -43,7 +42,7 @@ class Likelihood:
         """The mean and covariance of the named nuisances, when only the others keep a prior."""
         vague = {name: Prior(priors[name].mean, _VAGUE) for name in names}
         mean, deviation = np.transpose([{**priors, **vague}[name] for name in self.names])
-        deviation = np.maximum(deviation, _EXACT)
+        deviation = np.maximum(deviation, EXACT)
         widths = np.outer(deviation, deviation)
         covariance = np.linalg.inv(self._precision * widths + np.eye(len(mean))) * widths
         found = mean + covariance @ (self._pull - self._precision @ mean)
