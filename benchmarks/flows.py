@@ -1,9 +1,6 @@
 """The flows on which accuracy is judged, each with its true curve."""
 
-import gzip
-import tempfile
 import tomllib
-import zipfile
 from functools import cache
 
 import numpy as np
@@ -29,10 +26,8 @@ def spheres(name):
     shear = pd.read_csv(DATA / "spheres" / "shear.csv")
     if name != "dump":
         return xr.load_dataset(DATA / "spheres" / name / "observed.nc"), shear
-    with tempfile.NamedTemporaryFile(suffix=".dump") as plain:
-        plain.write(gzip.decompress((DATA / "spheres" / "periodic" / "run.dump.gz").read_bytes()))
-        plain.flush()
-        return gf.prepare(plain.name, vertical="y", grain_density=2500), shear
+    dump = DATA / "spheres" / "periodic" / "run.dump.gz"
+    return gf.prepare(dump, vertical="y", grain_density=2500), shear
 
 
 def basilisk(name):
@@ -43,9 +38,7 @@ def basilisk(name):
 
 @cache
 def _lab_frames():
-    with tempfile.TemporaryDirectory() as folder:
-        zipfile.ZipFile(DATA / "lab" / "frames.zip").extractall(folder)
-        return gf.read(f"{folder}/frames")
+    return gf.read(DATA / "lab" / "frames.zip")
 
 
 def lab(**conditions):
@@ -54,7 +47,7 @@ def lab(**conditions):
 
 def simulated(law=BEADS, width=0.8, slope="0deg", diameter=0.02, **walls):
     """A collapse from grainflow's forward solver."""
-    column = gf.Collapse(height=1, width=width, length=width + 6, slope=slope)
+    column = gf.Collapse(height=1, width=width, length=width + 6, slope=f"{slope}deg")
     settings = {"grain_diameter": diameter, "gravity": 1, "until": 4, "interval": 0.05}
     return gf.simulate(column, law, output_cells=180, **settings | walls).observed, law
 

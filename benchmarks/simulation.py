@@ -83,7 +83,9 @@ def bagnold():
     inertial = law.I0 * (np.tan(slope) - law.mu_s) / (law.mu_2 - np.tan(slope))
     for cells in (8, 16, 32, 64, 128):
         settings = {"gravity": 1, "until": 800, "interval": 800, "cells": cells}
-        flow = gf.simulate(gf.Incline(1, 26), law, grain_diameter=diameter, **settings).observed
+        flow = gf.simulate(
+            gf.Incline(1, "26deg"), law, grain_diameter=diameter, **settings
+        ).observed
         u = flow.u[-1, :cells, 0]
         exact = 2 / 3 * inertial / diameter * np.cos(slope) ** 0.5 * (1 - (1 - u.y) ** 1.5)
         error = np.linalg.norm(u - exact) / np.linalg.norm(exact)

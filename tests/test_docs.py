@@ -64,6 +64,8 @@ def test_commands(page, measurements, run):
     lines = "".join(blocks(f"docs/{page}.md", "sh")).replace("\\\n", "").splitlines()
     commands = [line.split() for line in lines if "..." not in line and ".dump" not in line]
     assert len(commands) >= 2
+    if page == "simulate":  # which makes its own
+        shutil.rmtree("collapse")
     for program, *arguments in commands:
         status, output, errors = run(*arguments, "--overwrite")
         assert (program, status, errors) == ("grainflow", 0, "")

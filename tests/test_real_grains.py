@@ -1,6 +1,5 @@
 """Particles that assume no law, against the same particles in plane shear, and slips mended."""
 
-import gzip
 import json
 from pathlib import Path
 
@@ -15,9 +14,10 @@ from grainflow.data.observations import observations_of
 SPHERES = Path(__file__).parents[1] / "benchmarks" / "spheres"
 
 
-def assert_follows(result, shear_file, within, half_width):
+def assert_follows(result, shear_file, within, half_width, size=1.0):
+    """`size` is the fit's grain diameter over the one that defines I in the file."""
     shear = pd.read_csv(shear_file).query("0.03 <= I <= 0.3")
-    curve = result.curve.interp(I=shear.I)
+    curve = result.curve.interp(I=size * shear.I)
     assert result.sound
     assert curve.mu.values == pytest.approx(shear.mu.values, rel=within)
     assert ((curve.low.values < shear.mu) & (shear.mu < curve.high.values)).all()
@@ -37,11 +37,12 @@ def test_spheres_filmed_through_a_wall_of_unknown_friction():
 
 def test_a_dump_of_spheres(run, reference_data, tmp_path):
     spheres = reference_data / "spheres"
-    packed = (spheres / "periodic" / "run.dump.gz").read_bytes()
-    (tmp_path / "run.dump").write_bytes(gzip.decompress(packed))
-    assert run("fit", "run.dump", "--vertical", "y", "--grain-density", 2500, "--out", "r")[0] == 0
+    dump = spheres / "periodic" / "run.dump.gz"
+    assert run("fit", dump, "--vertical", "y", "--grain-density", 2500, "--out", "r")[0] == 0
     result, shear = gf.load(tmp_path / "r"), pd.read_csv(spheres / "shear.csv")
-    assert_follows(result, spheres / "shear.csv", 0.03, 0.05)
+    assert_follows(
+        result, spheres / "shear.csv", 0.03, 0.05, result.settings["grain_diameter"] / 1.5328e-3
+    )
     assert result.settings["packing"] == pytest.approx(0.581, abs=0.01)
     measured = json.loads((tmp_path / "r" / "result.json").read_text())["runs"][0]["packing"]
     assert measured["packing"] == pytest.approx(

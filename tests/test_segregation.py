@@ -1,5 +1,6 @@
 import itertools
 import json
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_bvp
 from scipy.special import expit
+from test_exports import INPUTS
 
 import grainflow as gf
 from grainflow.physics.layers import UniformShear
@@ -274,3 +276,35 @@ def test_command_writes_its_files(run, tmp_path):
 def test_impossible_input(change, cause):
     with pytest.raises(gf.InputError, match=cause):
         solve(**change)
+
+
+def test_binned_profiles_are_means_over_their_bins():
+    column = {"d_large": "3mm", "d_small": "2mm", "height": 0.03, "shear_rate": 20}
+    fit = partial(gf.fit_segregation, **column, mean_large=0.5, model="linear")
+    table = pd.read_csv(INPUTS / "binned-profiles/profiles.csv")
+    result = fit(table)
+    assert result.values == pytest.approx({"segregation": 0.2, "diffusion": 0.05}, rel=0.03)
+    ends = table.assign(z_low=table.z - 0.0025, z_high=table.z + 0.0025).drop(columns="z")
+    assert fit(ends).values == pytest.approx(result.values)
+
+
+def test_a_column_that_starts_upside_down_settles_once_it_has_turned():
+    column = {"d_large": "3mm", "d_small": "1mm", "height": 0.04, "slope": "25deg"}
+    steady = gf.segregate(**column, initial=INPUTS / "small-on-top/start.csv")
+    c = gf.segregate(**column, initial=INPUTS / "small-on-top/start.csv", until=steady.time).c
+    left = abs(c - steady.c).mean("z")
+    assert left[-1] / left[0] == pytest.approx(0.1, abs=0.005)
+
+
+def test_noise_in_a_measured_shear_rate_is_smoothed():
+    column = {"d_large": "4mm", "d_small": "2mm", "height": 0.1, "mean_large": 0.5}
+    noisy = gf.segregate(**column, profiles=INPUTS / "noisy-shear/shear.csv")
+    assert abs(noisy.c - gf.segregate(**column, shear_rate=20).c).max() < 0.02
+    z = np.linspace(0, 0.1, 26)
+    bagnold, scatter = 20 * np.sqrt(1 - z / 0.1), np.random.default_rng(0).normal(1, 0.05, 26)
+    clean, noisy = (
+        gf.segregate(**column, profiles={"z": z, "shear_rate": bagnold * factor})
+        for factor in (1, scatter)
+    )
+    assert abs(noisy.c - clean.c).max() < 0.05
+    assert (len(clean.reading), len(noisy.reading)) == (0, 1)

@@ -63,7 +63,7 @@ def test_choices_ignore_letter_case_and_dashes():
     ("module", "extra", "command"),
     [
         ("lvpyio", "davis", "inspect a.vc7"),
-        ("meshio", "vtk", "inspect a.vtk"),
+        ("vtkmodules", "vtk", "inspect a.vtk"),
         ("distributed", "study", "study a.toml"),
     ],
 )

@@ -40,7 +40,7 @@ def steady_layer(cells, degrees, packing=1.0, drag=0.0):
     """Our profile, and the exact one: mu(I) = tan(slope) - drag * depth, where grains flow."""
     walls = {"wall_gap": 0.2 / drag, "wall_friction": 0.2} if drag else {}
     options = {"cells": cells, "packing": packing, "until": 400, "interval": 400} | walls
-    ours = run(gf.Incline(1, degrees), BEADS, **options).observed.u[-1, :cells, 0]
+    ours = run(gf.Incline(1, f"{degrees}deg"), BEADS, **options).observed.u[-1, :cells, 0]
     y, slope = np.linspace(0, 1, 20001), np.radians(degrees)
     mu = np.maximum(np.tan(slope) - drag * (1 - y), 0.38)
     rate = 0.279 * (mu - 0.38) / (0.64 - mu) * 30 * np.sqrt(packing * np.cos(slope) * (1 - y))
@@ -60,7 +60,7 @@ def test_side_walls_confine_a_loosely_packed_flow_to_its_exact_depth():
 
 
 def test_a_layer_steeper_than_its_friction_slides_like_a_block():
-    layer = run(gf.Incline(1, 40), gf.ConstantFriction(0.5), grain_diameter=1e-3, cells=16)
+    layer = run(gf.Incline(1, "40deg"), gf.ConstantFriction(0.5), grain_diameter=1e-3, cells=16)
     slope = np.radians(40)
     expected = np.sin(slope) - 0.5 * np.cos(slope)
     assert layer.observed.u[-1].mean() == pytest.approx(expected, rel=0.02)
@@ -116,7 +116,10 @@ def test_the_bed_bears_the_weight_and_the_change_of_momentum():
     diameter=st.floats(0.002, 0.05),
 )
 def test_any_collapse_keeps_its_area_and_gains_no_energy(width, slope, mu_s, diameter):
-    law, column = gf.MuI(mu_s, mu_s + 0.25, 0.3), gf.Collapse(width, 1, width + 3, slope)
+    law, column = (
+        gf.MuI(mu_s, mu_s + 0.25, 0.3),
+        gf.Collapse(width, 1, width + 3, f"{slope:.9f}deg"),
+    )
     flow = run(column, law, grain_diameter=diameter, until=1.5, cells=72)
     np.testing.assert_allclose(flow.truth.area, width, rtol=1e-3)
     at, angle = flow.observed.fillna(0), np.radians(slope)
@@ -219,7 +222,8 @@ def test_grains_at_the_end_of_the_bed_stop_the_command(tmp_path, capsys):
         ("--length 3", "--length 1", "Raise --length"),
         ("--grain-diameter 0.03", "--grain-diameter 2", "Check the units"),
         ("--interval 0.25", "--interval 2", "exceeds --until"),
-        ("--interval 0.25", "--interval 1e-12", "memory"),
+        ("--interval 0.25", "--interval 1e-12", "Nothing moves"),
+        ("--until 1 --interval 0.25", "--until 1e9 --interval 1e8", "Keep --until below"),
         ("--cells 48", "--cells 1000000", "memory"),
         ("--cells 48", "--cells 5", "Raise --cells"),
         ("--cells 48", "--cells 48 --output-cells 96", "--output-cells"),

@@ -79,7 +79,10 @@ def test_a_sloping_channel_filmed_upside_down_from_mid_flow():
 
 @pytest.mark.parametrize(
     ("scenario", "message"),
-    [(gf.Silo(1, 0.8, 0.25), "cross the bottom edge"), (gf.Incline(1, 25), "cross the left edge")],
+    [
+        (gf.Silo(1, 0.8, 0.25), "cross the bottom edge"),
+        (gf.Incline(1, "25deg"), "cross the left edge"),
+    ],
 )
 def test_a_flow_through_the_picture_is_refused(scenario, message):
     flow = gf.simulate(scenario, LAW, cells=24, **OWN_UNITS | {"until": 4}).observed

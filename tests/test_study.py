@@ -1,5 +1,4 @@
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ import grainflow as gf
 from grainflow.study.plan import jobs_in
 
 distributed = pytest.importorskip("distributed", reason="needs the study extra")
+psutil = pytest.importorskip("psutil", reason="comes with the study extra")
 
 MIXTURES = """
 [segregate]
@@ -110,7 +110,7 @@ def test_a_killed_worker_loses_nothing(tmp_path):
             busy = next(
                 address for address, tasks in client.processing().items() if fit.name in str(tasks)
             )
-            os.kill(client.run(os.getpid, workers=[busy])[busy], signal.SIGKILL)
+            psutil.Process(client.run(os.getpid, workers=[busy])[busy]).kill()
             table = study.result(timeout=200)
         finally:
             for worker in workers:
@@ -119,3 +119,27 @@ def test_a_killed_worker_loses_nothing(tmp_path):
     assert table.status.tolist() == ["done", "failed"]
     assert "mu_3" in table.why[1]
     assert abs(table["mu_s error"][0]) < 0.03
+
+
+def test_a_plain_script_runs_a_study_and_mends_a_damaged_row(tmp_path):
+    one = MIXTURES.replace(', "1mm"', "").replace(', "=cmd()"', "")
+    (tmp_path / "s.toml").write_text(one)
+    row = tmp_path / "r" / "jobs" / jobs_in(tmp_path / "s.toml")[0].name / "row.json"
+    row.parent.mkdir(parents=True)
+    row.write_text('{"format_version": 1, "row": {"sta')
+    (tmp_path / "go.py").write_text(
+        "import grainflow\nprint(*grainflow.run_study('s.toml', 'r').status)"
+    )
+    done = subprocess.run([sys.executable, "go.py"], cwd=tmp_path, capture_output=True, timeout=90)
+    assert (done.stdout.split(), done.stderr) == ([b"done"], b"")
+
+
+def test_renumbered_frames_are_another_job(tmp_path):
+    (tmp_path / "s.toml").write_text("[fit]\ndata = 'frames'")
+    (frames := tmp_path / "frames").mkdir()
+    for number in 1, 2, 3:
+        (frames / f"f{number}.csv").write_text(f"x,y,u,v\n0,0,{number},0\n")
+    names = [jobs_in(tmp_path / "s.toml")[0].name]
+    (frames / "f3.csv").rename(frames / "f5.csv")
+    assert jobs_in(tmp_path / "s.toml")[0].name not in names
+    assert names == ["bd7633fe5460"]  # as version 1 named it, whose rows must still be found

@@ -50,7 +50,7 @@ def test_steady_bagnold_layer(tmp_path):
 
 def test_gravity_upside_down(collapse):
     result, flags = fails_only("driving", collapse, y_axis="down")
-    assert flags == {"--y-axis"}
+    assert flags == {"--y-axis", "--flip-v"}
     assert result.fields.p.min() >= 0
 
 

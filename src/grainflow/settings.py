@@ -53,10 +53,13 @@ def unit_of(name: str) -> str:
     return _MEASURES[name].unit
 
 
-def quantity(name: str, value: Any) -> float:
-    """The setting in SI, once it is within its range."""
+def quantity(name: str, value: Any, pixel: float | None = None) -> float:
+    """The setting in SI, once it is within its range. `pixel` is the camera's, in metres."""
     unit, zero, fraction = _MEASURES[name]
-    number = units.magnitude(value, unit, flag(name))
+    if own := {"pixel_scale": units.pixel_size, "wall_friction": units.friction}.get(name):
+        number = own(value, flag(name))
+    else:
+        number = units.magnitude(value, unit, flag(name), pixel)
     if fraction and not 0 <= number <= 1:
         raise InputError(f"{flag(name)} is a fraction from 0 to 1, not {value}.")
     if number < 0 or not (number or zero):

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,9 +16,12 @@ from grainflow.cli.fit import demo, fit, fit_points
 from grainflow.cli.segregate import segregate
 from grainflow.cli.simulate import simulate
 from grainflow.cli.study import study
-from grainflow.errors import ConvergenceError, GrainflowError
+from grainflow.errors import ConvergenceError, GrainflowError, InputError, explained
+from grainflow.inverse.options import Options
+from grainflow.settings import names_in
 
 BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
+_ON_ONE_RUN = ("inspect", "convert")
 
 
 def _version() -> str:
@@ -28,20 +32,40 @@ def _version() -> str:
 
 def _from_case_file(app: App, commands: tuple[str, ...], arguments: Any) -> None:
     """Fills in the options that no flag gave."""
-    for argument in arguments:
-        if argument.name == "--case" and argument.tokens:
-            from grainflow.store.case import read_case
+    typed = {argument.name: argument.tokens for argument in arguments if argument.tokens}
+    if "--case" not in typed:
+        return
 
-            path = Path(argument.tokens[0].value)
-            case = read_case(path, takes_conditions=commands[-1] in ("fit", "inspect", "convert"))
-            options = {key.replace("_", "-"): value for key, value in case.items()}
-            Dict(options, source=str(path), use_commands_as_keys=False)(app, commands, arguments)
-            return
+    from grainflow.store.case import read_case
+
+    path, command = Path(typed["--case"][0].value), commands[-1]
+    case: dict[str, Any] = read_case(path, takes_conditions=command in ("fit", *_ON_ONE_RUN))
+    if command in _ON_ONE_RUN:
+        case = _for_one_run(case, path, "--data" in typed or "DATA" in typed, command)
+    elif typed.keys() - {"--case", "--out", "--overwrite", "--resume"}:
+        case["case_amended"] = "true"
+    options = {key.replace("_", "-"): value for key, value in case.items()}
+    Dict(options, source=str(path), use_commands_as_keys=False)(app, commands, arguments)
+
+
+def _for_one_run(case: dict[str, Any], path: Path, has_data: bool, command: str) -> dict[str, Any]:
+    """A fit's case file serves to look at its data, and to convert them."""
+    of_fit = {"law", "fix", "truth", "verify", "resume", *names_in(Options)}
+    of_fit |= {"data"} if has_data else set()
+    of_fit |= {"out", "overwrite"} if command == "inspect" else set()
+    case = {key: value for key, value in case.items() if key not in of_fit}
+    if isinstance(runs := case.get("data"), list):
+        if len(runs) != 1:
+            raise InputError(
+                f"{path} has {len(runs)} runs in data. Name one of them after {command}."
+            )
+        case["data"] = runs[0]
+    return case
 
 
 app = App(
     name="grainflow",
-    help="The μ(I) rheology, the pressure and size segregation of granular flows.",
+    help="The mu(I) rheology, the pressure and size segregation of granular flows.",
     version=_version,
     config=_from_case_file,
     default_parameter=Parameter(negative=()),
@@ -59,12 +83,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Collecting garbage among the libraries' objects, as they load and at exit, takes 0.8 s.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it lacks most letters
+            stream.reconfigure(errors="backslashreplace")
     try:
         app(arguments, print_error=False, exit_on_error=False)
     except KeyboardInterrupt as stop:
         print("\nInterrupted.", *getattr(stop, "__notes__", ()), file=sys.stderr)
         return INTERRUPTED
-    except (GrainflowError, CycloptsError, OSError) as error:
+    except (GrainflowError, CycloptsError) as error:
         print(f"grainflow: {error}", file=sys.stderr)
         return NOT_CONVERGED if isinstance(error, ConvergenceError) else BAD_INPUT
+    except Exception as error:
+        if not (cause := explained(error)):
+            raise
+        print(f"grainflow: {cause}", file=sys.stderr)
+        return BAD_INPUT
     return 0

@@ -6,6 +6,7 @@ from pathlib import Path
 import grainflow as gf
 from grainflow.cli.shared import NOTHING_STATED, Experiment
 from grainflow.errors import InputError
+from grainflow.files import locked, refuse_inputs
 
 
 def inspect(
@@ -33,7 +34,7 @@ def inspect(
         TOML file with any of these options. Flags override it.
     """
     if figure:
-        _refuse_to_replace(figure, overwrite)
+        _refuse_to_replace(figure, overwrite, data, case, conditions)
         if figure.suffix.lower() not in (".png", ".pdf", ".svg"):
             raise InputError(f"--figure {figure} must end in .png, .pdf or .svg.")
     flow = gf.read(data)
@@ -42,10 +43,10 @@ def inspect(
         print(json_text.dumps(facts, indent=1))
     else:
         for name, value in facts.items():
-            if name not in ("missing", "snapshots") and value is not None:
+            if name not in ("missing", "notes", "snapshots") and value is not None:
                 print(f"{name:<8} {value}")
-        print(*(f"A fit needs {question}" for question in facts["missing"]), sep="\n", end="")
-        print("" if facts["missing"] else "Nothing is missing for a fit.")
+        needs = [f"A fit needs {question}" for question in facts["missing"]]
+        print(*facts["notes"], *needs or ["Nothing is missing for a fit."], sep="\n")
     if figure or not json:
         from grainflow.report.preview import draw_preview
 
@@ -77,14 +78,23 @@ def convert(
     case
         TOML file with any of these options. Flags override it.
     """
+    from grainflow.data.layout import notes_of
     from grainflow.store.netcdf import write_netcdf
 
     out = out if out.suffix.lower() == ".nc" else out / "observed.nc"
-    _refuse_to_replace(out, overwrite)
-    write_netcdf(gf.prepare(data, **vars(conditions)), out)
-    print(f"Wrote {out}")
+    with locked(out.parent, out.name):
+        _refuse_to_replace(out, overwrite, data, case, conditions)
+        write_netcdf(flow := gf.prepare(data, **vars(conditions)), out)
+    print(*notes_of(flow), f"Wrote {out}", sep="\n")
 
 
-def _refuse_to_replace(path: Path, overwrite: bool) -> None:
+def _refuse_to_replace(
+    path: Path, overwrite: bool, data: Path, case: Path | None, conditions: Experiment
+) -> None:
+    if path.exists():
+        from grainflow.io.inputs import inputs_of
+
+        inputs = inputs_of({"data": data} | vars(conditions))
+        refuse_inputs([path], inputs + ([case] if case else []))
     if path.exists() and not overwrite:
         raise InputError(f"{path} exists. Choose another name, or pass --overwrite.")

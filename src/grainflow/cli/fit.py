@@ -1,5 +1,7 @@
 """Commands that identify a law."""
 
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,13 +12,13 @@ from grainflow.cli.shared import (
     NOTHING_STATED,
     Experiment,
     Output,
+    claimed,
     progress_bar,
     resumable,
     tune_jax,
 )
 from grainflow.errors import ConvergenceError, InputError
 from grainflow.inverse.options import Options
-from grainflow.store.folder import claim, claim_checkpoints, drop_checkpoints
 
 _DEFAULTS = Options()
 _DEMO = Path(__file__).parents[1] / "demo"
@@ -53,35 +55,38 @@ def fit(
     """
     from grainflow.inverse.scoring import reference_for
     from grainflow.physics.laws import law_named
+    from grainflow.store.checkpoint import check_resumable, drop_checkpoints
+    from grainflow.store.manifest import rheology_files
 
     options = options.resolved()
     tune_jax(options.recipe)
     chosen = law_named(law).fixed(fix)
     if truth and not truth.is_file():
         raise InputError(f"--truth {truth} is not a file. Check the path.")
-    claim(output.out, output.overwrite)
-    claim_checkpoints(output.out, resume, output.overwrite)
     settings = vars(options) | vars(conditions)
     case = {"data": data, "law": law, "fix": fix, "truth": truth, "verify": verify} | settings
+    names = rheology_files(len(data), verified=verify, packing=True)
+    with claimed(output, "result", names, case) as saving:
+        check_resumable(output.out, resume, output.overwrite)
 
-    def save(result: Any, **beside: Any) -> None:
-        gf.save(result, output.out, overwrite=output.overwrite, case=case, **beside)
-        drop_checkpoints(output.out)
+        def save(result: Any, **beside: Any) -> None:
+            gf.save(result, **saving, **beside)
+            drop_checkpoints(output.out)
 
-    try:
-        with resumable():
-            result = _fit(data, chosen, checkpoints=output.out, **settings)
-    except ConvergenceError as error:
-        if error.partial:
-            save(error.partial)
-        raise
-    try:
-        reference = reference_for(result, truth) if truth else None
-        verified = _verified(result, data[0], conditions) if verify and result.sound else None
-    except InputError as error:
-        save(result)  # a wrong reference, or a flow that cannot be simulated, must not cost the fit
-        raise InputError(f"{error} The fit itself is in {output.out}.") from error
-    save(result, truth=reference, verified=verified)
+        try:
+            with resumable():
+                result = _fit(data, chosen, checkpoints=output.out, resume=resume, **settings)
+        except ConvergenceError as error:
+            if error.partial:
+                save(error.partial)
+            raise
+        try:
+            reference = reference_for(result, truth) if truth else None
+            verified = _verified(result, data[0], conditions) if verify and result.sound else None
+        except InputError as error:
+            save(result)  # a wrong reference, or a flow that cannot be simulated, costs no fit
+            raise InputError(f"{error} The fit itself is in {output.out}.") from error
+        save(result, truth=reference, verified=verified)
     print(result)
     if reference is not None:
         _print_errors(gf.score(result, reference))
@@ -98,19 +103,20 @@ def demo(*, out: Path | None = None, overwrite: bool = False) -> None:
     overwrite
         Replace earlier results there.
     """
+    from grainflow.store.folder import Destination
+    from grainflow.store.manifest import rheology_files
     from grainflow.store.netcdf import read_netcdf
 
-    if out:
-        claim(out, overwrite)
-    tune_jax()
-    result = _fit(_DEMO / "observed.nc", gf.MuI(I0=0.3))
-    truth = read_netcdf(_DEMO / "truth.nc")
-    print(result)
-    print("True values:", ", ".join(f"{name} {truth.attrs[name]:g}" for name in result.parameters))
-    _print_errors(gf.score(result, truth))
-    if out:
-        gf.save(result, out, overwrite=overwrite, truth=truth)
-        print(f"Report: {out / 'report.html'}")
+    with Destination(out, "result", overwrite).claimed(rheology_files(1)) if out else nullcontext():
+        tune_jax()
+        result = _fit(_DEMO / "observed.nc", gf.MuI(I0=0.3))
+        truth = read_netcdf(_DEMO / "truth.nc")
+        true = (f"{name} {truth.attrs[name]:g}" for name in result.parameters)
+        print(result, f"True values: {', '.join(true)}", sep="\n")
+        _print_errors(gf.score(result, truth))
+        if out:
+            gf.save(result, out, overwrite=overwrite, truth=truth)
+            print(f"Report: {out / 'report.html'}")
 
 
 def fit_points(
@@ -136,13 +142,14 @@ def fit_points(
     """
     from grainflow.io.points import read_points
     from grainflow.physics.laws import law_named
+    from grainflow.store.manifest import rheology_files
 
     chosen = law_named(law).fixed(fix)
-    claim(output.out, output.overwrite)
-    inertial, mu, *error = read_points(data, weighted)
-    result = gf.fit_points(inertial, mu, chosen, *error)
     case = {"data": data, "law": law, "fix": fix, "weighted": weighted}
-    gf.save(result, output.out, overwrite=output.overwrite, case=case)
+    with claimed(output, "result", rheology_files(runs=0), case) as saving:
+        (inertial, mu, *error), notes = read_points(data, weighted)
+        result = replace(gf.fit_points(inertial, mu, chosen, *error), reading=notes)
+        gf.save(result, **saving)
     print(result, f"Report: {output.out / 'report.html'}", sep="\n")
 
 

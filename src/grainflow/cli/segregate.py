@@ -6,10 +6,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import grainflow as gf
-from grainflow.cli.shared import Output, progress_bar, tune_jax
+from grainflow.cli.shared import Output, claimed, progress_bar, tune_jax
 from grainflow.errors import ConvergenceError, InputError
-from grainflow.segregation.settings import Settings
-from grainflow.store.folder import claim
+from grainflow.segregation.settings import Settings, settings_of
 
 
 def segregate(
@@ -28,20 +27,24 @@ def segregate(
     free
         A coefficient to fit. By default, segregation and diffusion.
     """
+    from grainflow.store.manifest import segregation_files
+
     if free and not measured:
         raise InputError("--free needs profiles to fit. Pass them with --measured.")
-    claim(output.out, output.overwrite)
     case = vars(settings) | {"measured": measured, "free": free}
+    trained = settings_of(vars(settings)).solver == "pinn"
+    names = segregation_files(heap=settings.feed_rate is not None, trained=trained)
     tune_jax(settings.recipe)
-    try:
-        with progress_bar("Solving") as show:
-            if measured:
-                result = gf.fit_segregation(measured, free, **vars(settings))
-            else:
-                result = gf.segregate(watch=show, **vars(settings))
-    except ConvergenceError as error:
-        if error.partial:
-            gf.save(error.partial, output.out, overwrite=output.overwrite, case=case)
-        raise
-    gf.save(result, output.out, overwrite=output.overwrite, case=case)
+    with claimed(output, "result", names, case) as saving:
+        try:
+            with progress_bar("Solving") as show:
+                if measured:
+                    result = gf.fit_segregation(measured, free, **vars(settings))
+                else:
+                    result = gf.segregate(watch=show, **vars(settings))
+        except ConvergenceError as error:
+            if error.partial:
+                gf.save(error.partial, **saving)
+            raise
+        gf.save(result, **saving)
     print(result, f"Report: {output.out / 'report.html'}", sep="\n")

@@ -1,10 +1,10 @@
 """Options and behaviour that several commands have."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -21,6 +21,8 @@ class _Output:
     """Replace earlier results there."""
     case: Path | None = None
     """TOML file with any of these options. Flags override it."""
+    case_amended: Annotated[bool, Parameter(show=False)] = False
+    """Whether flags add to the case file, so that it alone would not repeat the run."""
 
 
 Output = Annotated[_Output, Parameter(name="*", group="Output")]
@@ -28,6 +30,23 @@ Experiment = Annotated[
     Conditions, Parameter(name="*", group="Conditions, as SI numbers or with a unit")
 ]
 NOTHING_STATED = Conditions()
+
+
+@contextmanager
+def claimed(
+    output: Output, product: Any, names: Iterable[str], options: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    """Hold --out for a run that writes `names`, and yield the keywords that save it there."""
+    from grainflow.io.inputs import inputs_of
+    from grainflow.store.folder import Destination
+    from grainflow.store.manifest import CASE
+
+    own = output.out / CASE
+    in_place = output.case and own.exists() and own.samefile(output.case)
+    case = own if in_place and not output.case_amended else options
+    inputs = inputs_of(options) + ([output.case] if output.case else [])
+    with Destination(output.out, product, output.overwrite, inputs, case).claimed(names):
+        yield {"folder": output.out, "overwrite": output.overwrite, "case": case}
 
 
 def tune_jax(recipe: str = "fast") -> None:

@@ -6,12 +6,10 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import grainflow as gf
-from grainflow import units
-from grainflow.cli.shared import Output, progress_bar, resumable
+from grainflow.cli.shared import Output, claimed, progress_bar, resumable
 from grainflow.errors import ConvergenceError
 from grainflow.settings import flag, stated
 from grainflow.simulation.settings import Settings
-from grainflow.store.folder import claim, claim_checkpoints, drop_checkpoints
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,31 +62,31 @@ def simulate(
     resume
         Continue an interrupted run.
     """
-    from grainflow.physics.laws import law_named
-    from grainflow.report.simulation import OUTPUTS, save_simulation
+    from grainflow.physics.laws import Law, law_named
     from grainflow.simulation.scenarios import scenario_named
+    from grainflow.store.checkpoint import check_resumable, drop_checkpoints
+    from grainflow.store.manifest import SIMULATION
 
     named = stated({"mu_s": mu_s, "mu_2": mu_2, "I0": i0})
-    values = {name: units.magnitude(value, "", flag(name)) for name, value in named.items()}
+    values = {name: Law.number(name, value, flag(name)) for name, value in named.items()}
     chosen = law_named(law).given(values).fixed(fix)
     flow = scenario_named(scenario, stated(vars(shape)))
-    claim(output.out, output.overwrite, OUTPUTS)
-    claim_checkpoints(output.out, resume, output.overwrite)
     case = {"scenario": scenario, "law": law, "fix": fix} | values | vars(shape) | vars(settings)
+    with claimed(output, "simulation", SIMULATION, case) as saving:
+        check_resumable(output.out, resume, output.overwrite)
 
-    def save(simulation: Any) -> None:
-        save_simulation(simulation, output.out, overwrite=output.overwrite, case=case)
-        drop_checkpoints(output.out)
+        def save(simulation: Any) -> None:
+            gf.save_simulation(simulation, **saving)
+            drop_checkpoints(output.out)
 
-    try:
-        with resumable(), progress_bar("Simulating") as show:
-            simulation = gf.simulate(
-                flow, chosen, **vars(settings), checkpoints=output.out, watch=show
-            )
-    except ConvergenceError as error:
-        if error.partial is None:
-            raise
-        save(error.partial)
-        raise ConvergenceError(f"{error} The frames so far are in {output.out}.") from error
-    save(simulation)
+        running = {"checkpoints": output.out, "resume": resume} | vars(settings)
+        try:
+            with resumable(), progress_bar("Simulating") as show:
+                simulation = gf.simulate(flow, chosen, watch=show, **running)
+        except ConvergenceError as error:
+            if error.partial is None:
+                raise
+            save(error.partial)
+            raise ConvergenceError(f"{error} The frames so far are in {output.out}.") from error
+        save(simulation)
     print(simulation, f"Animation: {output.out / 'animation.gif'}", sep="\n")

@@ -23,6 +23,8 @@ class Conditions:
     """Time between consecutive fields, not between the two images of a pair."""
     y_axis: str | None = None
     """Where y and v point in the files: up or down."""
+    flip_v: bool | None = None
+    """Reverse v alone, for files whose v points against their y."""
     pixel_scale: str | None = None
     """Length of one pixel, for files in pixels."""
     pair_interval: str | None = None

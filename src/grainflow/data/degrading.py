@@ -3,6 +3,9 @@
 import numpy as np
 import xarray as xr
 
+from grainflow.data.conditions import SIDES
+from grainflow.data.edges import wall_place
+from grainflow.errors import InputError
 from grainflow.settings import count, quantity
 
 
@@ -13,17 +16,12 @@ def degraded(
     to each component. `noise` is its deviation as a share of the RMS speed."""
     noise, seed = quantity("noise", noise), count("seed", seed, least=0)
     coarsen, every = count("coarsen", coarsen), count("every", every)
+    if not {"t", "y", "x"} <= set(flow.dims):
+        raise InputError("Only a flow on a grid of t, y and x can be degraded.")
     space = slice((coarsen - 1) // 2, None, coarsen)
     kept = flow.isel(x=space, y=space, t=slice(None, None, every))
-    for side, axis, end in (
-        ("left", "x", 0),
-        ("right", "x", -1),
-        ("bottom", "y", 0),
-        ("top", "y", -1),
-    ):
-        if f"boundary_{side}" in flow.attrs:  # the wall stays where it was
-            edge, inner = flow[axis].values[[end, 1 + 3 * end]]
-            kept = kept.assign_attrs({f"boundary_{side}_at": 1.5 * edge - 0.5 * inner} | kept.attrs)
+    for side in (side for side in SIDES if f"boundary_{side}" in flow.attrs):
+        kept = kept.assign_attrs({f"boundary_{side}_at": wall_place(flow, side)})  # it stays put
     if "surface_t" in kept:
         on = np.isclose(kept["surface_t"].values[:, None], kept["t"].values).any(1)
         kept = kept.isel({kept["surface_t"].dims[0]: on})

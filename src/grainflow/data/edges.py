@@ -6,8 +6,11 @@ import xarray as xr
 from grainflow.data import boundaries
 from grainflow.data.boundaries import Constraints
 from grainflow.data.conditions import SIDES
-from grainflow.data.region import Region
+from grainflow.data.region import Region, region_of
 from grainflow.data.scales import Scales
+
+_BESIDE = 1.25
+"""Grid steps within which a vector touches a wall."""
 
 
 def readings(flow: xr.Dataset, group: str, scales: Scales) -> tuple[np.ndarray, np.ndarray]:
@@ -38,6 +41,35 @@ def surface_conditions(
     return [boundaries.free_surface(points, normal, loaded * pressure, weight)]
 
 
+def wall_place(flow: xr.Dataset, side: str, region: Region | None = None) -> float:
+    """As stated, or half a cell beyond the grid. The bottom is where gravity points."""
+    if (stated := flow.attrs.get(f"boundary_{side}_at")) is not None:
+        return float(stated)
+    name = _normal_of(side)
+    axis = getattr(region, name) if region else np.sort(flow[name].values)
+    highest = (side in ("right", "top")) != (name == "y" and flow.attrs.get("y_axis") == "down")
+    edge, inner = axis[[-1, -2]] if highest else axis[:2]
+    return float(1.5 * edge - 0.5 * inner)
+
+
+def untouched_walls(flow: xr.Dataset) -> dict[str, float]:
+    """The declared walls beside which no grains are, and their distance from the nearest."""
+    if not (sides := [side for side in SIDES if f"boundary_{side}" in flow.attrs]):
+        return {}
+    region, found = region_of(flow), {}
+    for side in sides:
+        along_y = _normal_of(side) == "y"
+        filled = (region.y if along_y else region.x)[region.inside.any((0, 2 if along_y else 1))]
+        distance = np.abs(filled - wall_place(flow, side, region)).min()
+        if distance >= _BESIDE * region.steps[int(along_y)]:
+            found[side] = float(distance)
+    return found
+
+
+def _normal_of(side: str) -> str:
+    return "y" if side in ("bottom", "top") else "x"
+
+
 def wall_conditions(flow: xr.Dataset, region: Region, scales: Scales) -> list[Constraints]:
     walls = []
     for side in SIDES:
@@ -49,7 +81,7 @@ def wall_conditions(flow: xr.Dataset, region: Region, scales: Scales) -> list[Co
         place = across[max(outward, 0) * -1] + outward * step / 2
         if (stated := flow.attrs.get(f"boundary_{side}_at")) is not None:
             place = scales.inward(np.full((3, 1), stated))[normal_axis, 0]
-        beside = np.abs(across - place) < 1.25 * step
+        beside = np.abs(across - place) < _BESIDE * step
         frame, index = np.nonzero(
             region.inside.compress(beside, 2 - normal_axis).any(2 - normal_axis)
         )

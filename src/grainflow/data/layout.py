@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,18 @@ from grainflow.errors import InputError
 
 FORMAT_VERSION = 1
 GRID = ("t", "y", "x")
+GROUPS = ("surface", "sensor")
+"""Of points beside the velocities, whose variables start with these names."""
+
+MASKED_OUT = "masked_out"
+"""The variable that says which vectors --mask removed."""
+
 MAX_VECTORS = 200_000_000
+LONGEST_PAUSE = 200
+"""Times the rest of a series. A longer one comes from a wrong number."""
+
+_HISTORY = ("reading_notes", "prepared_with")
+"""Attributes that say how the numbers came about, and do not affect a fit."""
 
 
 def scattered(
@@ -53,6 +65,33 @@ def source_of(flow: xr.Dataset) -> str:
     return flow.encoding.get("source", "The data")
 
 
+def notes_of(flow: xr.Dataset) -> list[str]:
+    """What was dropped or left aside as it was read."""
+    notes = flow.attrs.get("reading_notes", "")
+    return notes.splitlines() if isinstance(notes, str) else []
+
+
+def with_notes(flow: xr.Dataset, notes: Iterable[str]) -> xr.Dataset:
+    text = "\n".join(dict.fromkeys([*notes_of(flow), *notes]))
+    return flow.assign_attrs(reading_notes=text) if text else flow
+
+
+def history_of(flow: xr.Dataset) -> dict[str, Any]:
+    """What preparing it did that its numbers no longer show."""
+    return json.loads(flow.attrs.get("prepared_with", "{}"))
+
+
+def conditions_of(flow: xr.Dataset) -> dict[str, Any]:
+    return {k: v for k, v in flow.attrs.items() if k not in ("format_version", *_HISTORY)}
+
+
+def stray_gap(times: np.ndarray) -> int | None:
+    """The index of a pause in rising `times` that is too long to be true."""
+    gaps = np.diff(times)
+    too_long = len(gaps) > 1 and gaps.max() > LONGEST_PAUSE * (gaps.sum() - gaps.max())
+    return int(gaps.argmax()) if too_long else None
+
+
 def refuse_oversize(vectors: int, source: str) -> None:
     if vectors > MAX_VECTORS:
         raise InputError(
@@ -84,11 +123,17 @@ def checked(flow: xr.Dataset) -> xr.Dataset:
             "Put both on (t, y, x), or u, v, x, y and t on one dimension of points."
         )
     for name, variable in flow.variables.items():
-        if name in (*GRID, "u", "v") or str(name).startswith(("surface_", "sensor_")):
+        if name in (*GRID, "u", "v") or str(name).startswith(tuple(f"{g}_" for g in GROUPS)):
             _check_numbers(str(name), variable.values, source)
     if on_grid:
         flow = flow.transpose(*GRID, ...)
         _check_axes(flow, source)
+    times = np.unique(flow["t"].values)
+    if (gap := stray_gap(times)) is not None:
+        raise InputError(
+            f"{source} jumps from t = {times[gap]:g} to {times[gap + 1]:g}. Mend or remove the "
+            "frames with the stray time."
+        )
     for group, needed in (("surface", "txy"), ("sensor", "txyp")):
         names = [f"{group}_{part}" for part in "txyp" if f"{group}_{part}" in flow.variables]
         absent = [f"{group}_{part}" for part in needed if f"{group}_{part}" not in names]
@@ -136,8 +181,9 @@ def unit_names(flow: xr.Dataset) -> dict[str, str]:
 
 def fingerprint(flow: xr.Dataset) -> str:
     """SHA-256 of the numbers and attributes, whichever file or array they came from."""
-    digest = hashlib.sha256(json.dumps(flow.attrs, sort_keys=True, default=str).encode())
-    for name in sorted(map(str, flow.variables)):
+    facts = {name: value for name, value in flow.attrs.items() if name not in _HISTORY}
+    digest = hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode())
+    for name in sorted(set(map(str, flow.variables)) - {MASKED_OUT}):
         if flow[name].dtype.kind in "fiub":
             digest.update(name.encode())
             digest.update(np.ascontiguousarray(flow[name].values).data)

@@ -122,7 +122,8 @@ def _driving(solved: Solved) -> Check:
         -0.05,
         "minus the power that gravity and slowing give the grains, over their weight times speed",
         "The grains rise against gravity. Unless something pushes them, check --y-axis"
-        f"{' and the sign of --slope' * bool(solved.problem.seen.slope)}."
+        f"{' and the sign of --slope' * bool(solved.problem.seen.slope)}. "
+        "If v points against y, pass --flip-v."
         if descent < -_RISING
         else "Gravity, as given, does no net work on these grains. A moving wall may drive them, "
         "as in a drum or a shear cell, which grainflow does not model.",

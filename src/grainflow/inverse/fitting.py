@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import xarray as xr
 
-from grainflow.data.layout import fingerprint, source_of
+from grainflow.data.layout import conditions_of, fingerprint, notes_of, source_of
 from grainflow.data.observations import observations_of
 from grainflow.errors import InputError
 from grainflow.inverse.concluding import conclude
@@ -18,6 +18,7 @@ from grainflow.inverse.options import Options
 from grainflow.inverse.problem import Problem, Unknowns
 from grainflow.inverse.result import Result
 from grainflow.inverse.sampling import drawn_by_shear
+from grainflow.io.inputs import inputs_of
 from grainflow.io.preparing import prepare
 from grainflow.physics.laws import Law, MuI, name_of
 from grainflow.physics.parameters import Unknown
@@ -25,7 +26,7 @@ from grainflow.pinn.loop import train
 from grainflow.pinn.recipe import Recipe
 from grainflow.progress import Watcher
 from grainflow.settings import built, stated, taken
-from grainflow.store.checkpoint import Checkpoint
+from grainflow.store.checkpoint import Checkpoint, drop_checkpoints
 
 Source: TypeAlias = xr.Dataset | str | PathLike[str]
 
@@ -35,6 +36,7 @@ def fit(
     law: Law | None = None,
     *,
     checkpoints: str | PathLike[str] | None = None,
+    resume: bool = True,
     watch: Watcher | None = None,
     **settings: Any,
 ) -> Result:
@@ -42,7 +44,8 @@ def fit(
 
     `flow` is a Dataset or a path; several are runs of one material, fitted jointly. `settings` are
     those of `Options` and `Conditions`. Training is saved in the folder `checkpoints`, and
-    continues from what it finds there. `watch` is called with the progress.
+    continues from what it finds there unless `resume` is false. `watch` is called with the
+    progress.
     """
     law = MuI() if law is None else law
     if not isinstance(law, Law):
@@ -54,17 +57,30 @@ def fit(
     recipes = [_recipe(one, unknowns, options) for one in flows]
     hashes = [fingerprint(one) for one in flows]
 
-    trainings = []
-    for number, (recipe, digest) in enumerate(zip(recipes, hashes, strict=True), 1):
-        job = repr((digest, law, options.recipe, options.seed, options.epochs, options.points))
-        checkpoint = Checkpoint(Path(checkpoints), str(number), job) if checkpoints else None
-        trainings.append(train(recipe, options.seed, checkpoint, watch))
+    how = law, options.recipe, options.seed, options.epochs, options.points
+    places = [
+        Checkpoint(Path(checkpoints), str(number), repr((digest, *how))) if checkpoints else None
+        for number, digest in enumerate(hashes, 1)
+    ]
+    if checkpoints and not resume:
+        drop_checkpoints(Path(checkpoints))
+    trainings = [
+        train(recipe, options.seed, place, watch)
+        for recipe, place in zip(recipes, places, strict=True)
+    ]
 
     record = {"data": [source_of(one) for one in flows], "law": name_of(law)}
-    record |= stated(vars(options) | settings) | flows[0].attrs
-    del record["format_version"]
+    record |= stated(vars(options) | settings) | conditions_of(flows[0])
     joint = hashlib.sha256("".join(hashes).encode()).hexdigest() if hashes[1:] else hashes[0]
-    return conclude(law, flows, trainings, settings=record, input_hash=joint)
+    return conclude(
+        law,
+        flows,
+        trainings,
+        settings=record,
+        input_hash=joint,
+        reading=list(dict.fromkeys(note for one in flows for note in notes_of(one))),
+        inputs=inputs_of(settings | {"data": record["data"]}),
+    )
 
 
 def _unknowns(law: Law, flows: list[xr.Dataset]) -> Unknowns:

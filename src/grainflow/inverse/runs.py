@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 from scipy import ndimage
 
-from grainflow.data.layout import is_gridded, positions, source_of, valid
+from grainflow.data.layout import conditions_of, is_gridded, positions, source_of, valid
 from grainflow.data.region import evenly
 from grainflow.inverse.departures import stress_across
 from grainflow.inverse.direct import Solved
@@ -88,7 +88,7 @@ def record_of_run(
 
     return RunRecord(
         source_of(flow),
-        {name: value for name, value in flow.attrs.items() if name != "format_version"},
+        conditions_of(flow),
         dict(solved.problem.deviations),
         own,
         solved.weighed.granular,

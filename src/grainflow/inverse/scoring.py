@@ -12,7 +12,8 @@ from grainflow.store.netcdf import read_netcdf
 
 
 def reference_for(result: Result, truth: xr.Dataset | str | PathLike[str]) -> xr.Dataset:
-    reference = truth if isinstance(truth, xr.Dataset) else read_netcdf(Path(truth))
+    given = isinstance(truth, xr.Dataset)
+    reference = truth if given else read_netcdf(Path(truth), lambda _: (*"xytp", "flowing"))
     grains = result.runs[0].grains
     same = "p" in reference and reference["p"].sizes == grains.sizes
     if not (same and all(np.allclose(reference[name], grains[name]) for name in "xyt")):

@@ -15,6 +15,7 @@ from grainflow.inverse.model import Constants, Scaling
 from grainflow.inverse.reconstruction import Reconstruction
 from grainflow.inverse.result import Result, Run
 from grainflow.inverse.runs import Estimated, RunRecord
+from grainflow.store.manifest import numbered
 from grainflow.store.netcdf import read_netcdf, write_netcdf
 from grainflow.store.records import plain
 from grainflow.uncertainty.budget import ErrorPart
@@ -22,18 +23,14 @@ from grainflow.uncertainty.record import findings_from
 from grainflow.uncertainty.rivals import Rival
 
 
-def _numbered(stem: str, run: int) -> str:
-    return f"{stem}-{run + 1}.nc" if run else f"{stem}.nc"
-
-
 def write(result: Result, folder: Path) -> dict[str, Any]:
     """Write the arrays, and return the rest for result.json."""
     result.curve.to_dataframe().to_csv(folder / "curve.csv")
     for index, run in enumerate(result.runs):
-        write_netcdf(_model_of(run), folder / _numbered("model", index))
+        write_netcdf(_model_of(run), folder / numbered("model", index))
         if result.converged:
             fields = result.fields_of(index) if index else result.fields
-            write_netcdf(fields, folder / _numbered("fields", index))
+            write_netcdf(fields, folder / numbered("fields", index))
     points = result.points
     return {
         "law": result.law_name,
@@ -59,7 +56,7 @@ def read(folder: Path, record: dict[str, Any], shared: dict[str, Any]) -> Result
         budget=[ErrorPart(**entry) for entry in record["error_budget"]],
         assumptions=record["assumptions"],
         runs=[
-            _run_of(read_netcdf(folder / _numbered("model", index)), _record_of(entry))
+            _run_of(read_netcdf(folder / numbered("model", index)), _record_of(entry))
             for index, entry in enumerate(record["runs"])
         ],
         points=points and xr.Dataset({name: ("point", column) for name, column in points.items()}),

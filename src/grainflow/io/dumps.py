@@ -3,48 +3,61 @@
 import numpy as np
 import xarray as xr
 
-from grainflow.data.conditions import Conditions
+from grainflow import units
 from grainflow.data.layout import source_of
 from grainflow.data.particles import coarse_grain
 from grainflow.errors import InputError
+from grainflow.io.stated import Stated
 from grainflow.settings import choice, quantity
+
+_SOLIDS = 100, 25_000
+"""The densities, in kg/m³, between which every grain's lies."""
+
+_SAME = 1e-3
+"""Ratios agree this well when a dump rounds them."""
+
+_SPANS = 2
+"""Particles fill a periodic direction if they leave fewer diameters than this between images."""
+
+_TOUCHING, _LAYERED = 0.05, 3
+"""A wall shows as so many times the usual number of surfaces, within this share of a diameter."""
 
 
 def is_dump(flow: xr.Dataset) -> bool:
     return "particle" in flow.dims
 
 
-def open_questions(dump: xr.Dataset, given: Conditions) -> list[str]:
-    questions = []
+def open_questions(stated: Stated) -> list[str]:
+    dump, given, questions = stated.flow, stated.given, []
     if "vx" not in dump:
         questions.append("particle velocities: dump vx, vy and vz too")
-    if not {"radius", "diameter"} & dump.keys() and given.grain_diameter is None:
+    sized = {"radius", "diameter"} & dump.keys() or given.grain_diameter is not None
+    if not sized:
         questions.append("--grain-diameter, or a radius column")
     if given.vertical is None:
         questions.append("--vertical y or z, the axis that points up")
     if "t" not in dump and given.time_step is None and np.ptp(dump["timestep"].values):
         questions.append("--time-step, the simulation's step")
+    # Until the sizes and their unit are known, the masses may yet give the density.
+    known = sized and (stated.self_consistent or stated.text("length_unit"))
+    if given.grain_density is None and ("mass" not in dump or (known and not _density(stated))):
+        questions.append("--grain-density, such as 2500")
     return questions
 
 
-def gridded(dump: xr.Dataset, given: Conditions, metres: float, seconds: float) -> xr.Dataset:
+def gridded(stated: Stated, metres: float, seconds: float) -> xr.Dataset:
     """`metres` and `seconds` are the dump's units, in which the result stays."""
+    dump, given = stated.flow, stated.given
     up, source = choice("vertical", given.vertical, "yz"), source_of(dump)
-    if not {"x", up, f"v{up}"} <= dump.variables.keys():
+    if not {"x", up, f"v{up}"} <= dump.variables.keys() or not np.ptp(dump[up].values):
         raise InputError(f"--vertical {up} needs the columns x, {up}, vx and v{up} in {source}.")
     column = {str(name): array.values for name, array in dump.variables.items()}
-    diameter = column.get("diameter", 2 * column["radius"] if "radius" in column else None)
-    if diameter is None:
-        stated = quantity("grain_diameter", str(given.grain_diameter)) / metres
-        diameter = np.full(len(column["x"]), stated)
-    sideways = "z" if up == "y" else "y"
-    across = column.get(sideways, np.zeros(1))
-    mean = float(diameter.mean())
-    if np.ptp(across) < 1e-6 * mean:  # a simulation of discs
-        size, thickness = np.pi / 4 * diameter**2, 1.0
-    else:
-        size = np.pi / 6 * diameter**3
-        thickness = dump.attrs.get(f"period_{sideways}", np.ptp(across) + mean)
+    diameter = _diameters(stated, metres)
+    discs = _are_discs(dump, diameter)
+    size = _size(diameter, discs)
+    # Most of the mass, and so of the stress, is in the large grains (Rognon et al. 2007).
+    mean = float(np.average(diameter, weights=size))
+    thickness = 1.0 if discs else _thickness(dump, "z" if up == "y" else "y", diameter, mean)
     if "t" not in column:
         step = quantity("time_step", given.time_step or 1) / seconds
         column["t"] = column["timestep"] * step
@@ -54,10 +67,70 @@ def gridded(dump: xr.Dataset, given: Conditions, metres: float, seconds: float) 
         np.stack([column["vx"], column[f"v{up}"]]),
         column.get("mass", size),
         size / thickness,
-        quantity("cell", given.cell) / metres if given.cell else 2 * mean,
+        stated.number("cell") / metres if given.cell else 2 * mean,
+        (_period(dump, "x", mean), _period(dump, up, mean)),
     )
     flow.attrs |= dump.attrs | {"y_axis": "up", "grain_diameter": mean * metres}
-    if "mass" in column and dump.attrs.get("length_unit", "m") == "m" and metres == 1:
-        flow.attrs["density"] = float(column["mass"].sum() / size.sum())
+    if "mass" in column and (density := _density(stated)):
+        flow.attrs["density"] = density
     flow.encoding["source"] = source
     return flow
+
+
+def _diameters(stated: Stated, metres: float) -> np.ndarray:
+    dump = stated.flow
+    if "diameter" in dump or "radius" in dump:
+        diameter = dump["diameter"].values if "diameter" in dump else 2 * dump["radius"].values
+        if not (diameter > 0).all():
+            raise InputError(f"{source_of(dump)} has particles of no size. Dump the grains alone.")
+        return diameter.astype(float)
+    return np.full(dump.sizes["particle"], stated.number("grain_diameter") / metres)
+
+
+def _are_discs(dump: xr.Dataset, diameter: np.ndarray) -> bool:
+    spreads = (np.ptp(dump[axis].values) if axis in dump else 0 for axis in "yz")
+    return bool(min(spreads) < _SAME * diameter.mean())
+
+
+def _size(diameter: np.ndarray, discs: bool) -> np.ndarray:
+    return np.pi / 4 * diameter**2 if discs else np.pi / 6 * diameter**3
+
+
+def _period(dump: xr.Dataset, axis: str, mean: float) -> float:
+    """The box's length, if grains meet their own images along the axis, and otherwise 0."""
+    period = dump.attrs.get(f"period_{axis}", 0.0)
+    return period if period - np.ptp(dump[axis].values) < _SPANS * mean else 0.0
+
+
+def _thickness(dump: xr.Dataset, axis: str, diameter: np.ndarray, mean: float) -> float:
+    if period := _period(dump, axis, mean):
+        return period
+    across = dump[axis].values
+    low, high = across - diameter / 2, across + diameter / 2
+    between_walls = float(high.max() - low.min())
+    if f"period_{axis}" in dump.attrs:
+        return between_walls
+    # The file does not say. Grains line up along a wall, and not along a periodic face.
+    touching = np.mean(low < low.min() + _TOUCHING * mean)
+    walled = touching > _LAYERED * _TOUCHING * mean / between_walls
+    return between_walls if walled else float(np.ptp(across))
+
+
+def _density(stated: Stated) -> float | None:
+    """That of the grains' material, if their masses show it."""
+    dump, length = stated.flow, stated.text("length_unit")
+    if stated.self_consistent:
+        diameter = _diameters(stated, 1.0)
+        return float(dump["mass"].sum() / _size(diameter, _are_discs(dump, diameter)).sum())
+    declared = dump.attrs.get("mass_unit") if length == dump.attrs.get("length_unit") else None
+    if not (mass_unit := declared or ("kg" if units.spelled(length) == "m" else None)):
+        return None
+    metres = units.factor(length, "m", "--length-unit")
+    diameter, mass = _diameters(stated, metres), dump["mass"].values
+    # In two dimensions LAMMPS gives a particle a sphere's mass, unless told to use a disc's.
+    ratios = [mass / _size(diameter, discs) for discs in {False, _are_discs(dump, diameter)}]
+    uniform = [ratio for ratio in ratios if np.ptp(ratio) < _SAME * ratio.mean()] or ratios
+    to_si = units.factor(mass_unit, "kg", "The dump") / metres**3
+    found = [float(mass.sum() / (mass / ratio).sum()) * to_si for ratio in uniform]
+    found = [one for one in found if _SOLIDS[0] < one < _SOLIDS[1] or not found[1:]]
+    return found[0] if len(found) == 1 and found[0] > 0 else None

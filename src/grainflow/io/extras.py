@@ -7,8 +7,10 @@ import xarray as xr
 
 from grainflow import units
 from grainflow.errors import InputError
-from grainflow.io.listing import IMAGES, files_in, numbered
-from grainflow.io.table import Column, read_table
+from grainflow.io.file import File
+from grainflow.io.listing import IMAGES, files_in
+from grainflow.io.numbering import in_time
+from grainflow.io.table import Column
 
 
 def mask_from_images(source: Path, flow: xr.Dataset, pixel: float) -> np.ndarray:
@@ -19,16 +21,16 @@ def mask_from_images(source: Path, flow: xr.Dataset, pixel: float) -> np.ndarray
     """
     from PIL import Image
 
-    images = [path for path in files_in(source) if path.suffix.lower() in IMAGES]
+    images = [file for file in files_in(source) if file.suffix in IMAGES]
     frames, rows, columns = flow["u"].shape
     if len(images) not in (1, frames):
         raise InputError(
             f"{source} holds {len(images)} images for {frames} frames. Give one each, or one."
         )
     masks = []
-    for path in numbered(images)[0]:
+    for path in in_time(images).files:
         try:
-            with Image.open(path) as image:
+            with path.opened() as stream, Image.open(stream) as image:
                 grey = np.asarray(image.convert("F"))
         except (OSError, Image.DecompressionBombError) as error:
             raise InputError(f"{path} is not a readable image. Save it again as PNG.") from error
@@ -54,35 +56,44 @@ def mask_from_images(source: Path, flow: xr.Dataset, pixel: float) -> np.ndarray
 
 
 def readings(
-    path: Path, flow: xr.Dataset, group: str, metres: float
-) -> dict[str, tuple[str, np.ndarray]]:
-    """Variables `group`_t, _x, _y and perhaps _p. Bare lengths are in the velocity files' unit."""
-    table, times = read_table(path), np.unique(flow["t"].values)
+    path: Path, flow: xr.Dataset, group: str, metres: float, pixel: float | None
+) -> tuple[dict[str, tuple[str, np.ndarray]], list[str]]:
+    """Variables `group`_t, _x, _y and perhaps _p; and notes on what was dropped.
+
+    Bare lengths are in the velocity files' unit, which is so many `metres`.
+    """
+    table, times = File(path).table, np.unique(flow["t"].values)
 
     def converted(column: Column, target: str, bare: float = 1.0) -> np.ndarray:
-        if column.unit in ("px", "pixel") or column.unit is None:
+        if column.unit is None:
             return column.values * bare
         if flow.attrs["unit_system"] != "SI":
             raise InputError(
                 f"{path} names the unit {column.unit}, and the flow has none. Remove it."
             )
-        return column.values * units.factor(column.unit, target, str(path))
+        return column.values * units.factor(column.unit, target, str(path), pixel)
 
     found = {axis: converted(table.need(axis), "m", metres) for axis in "xy"}
     if frame := table.find("frame"):
-        if not np.isin(frame.values, 1 + np.arange(len(times))).all():
-            raise InputError(f"{path} must number its frames from 1 to {len(times)}.")
-        found["t"] = times[frame.values.astype(int) - 1]
+        found["t"] = frame.values
     elif len(times) == 1:
-        found["t"] = np.full(len(table.cells), times[0])
+        found["t"] = np.full(len(table), times[0])
     else:
         found["t"] = converted(table.need("t", "time"), "s")
     if group == "sensor":
         found["p"] = converted(table.need("p", "pressure"), "Pa")
+    table.refuse_unread(times=False)
+    whole = table.complete(found.values())
+    found = {name: column[whole] for name, column in found.items()}
+    if frame:
+        if not np.isin(found["t"], 1 + np.arange(len(times))).all():
+            raise InputError(f"{path} must number its frames from 1 to {len(times)}.")
+        found["t"] = times[found["t"].astype(int) - 1]
     spans = {name: (flow[name].values.min(), flow[name].values.max()) for name in "xyt"}
     near = [abs(found[name] - (a + b) / 2) <= 0.6 * (b - a) for name, (a, b) in spans.items()]
-    if np.all(near, axis=0).mean() < 0.25:
+    if not whole.any() or np.all(near, axis=0).mean() < 0.25:
         raise InputError(
             f"Most points of {path} lie outside the flow. Check their units and origin."
         )
-    return {f"{group}_{name}": (f"{group}_point", values) for name, values in found.items()}
+    variables = {f"{group}_{name}": (f"{group}_point", column) for name, column in found.items()}
+    return variables, table.notes

@@ -1,16 +1,22 @@
-"""What a reader hands back."""
+"""What a reader is, and what it hands back."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from enum import IntEnum
+from typing import Any, Literal
 
 import numpy as np
+import xarray as xr
 
+from grainflow import units
 from grainflow.errors import InputError
+from grainflow.io.file import File
 from grainflow.io.table import Column
 
 PIV = {"window_steps": 2.0}
 """No export states its window. The usual overlap of a half makes it two grid steps."""
+
+PIXELS = {"length_unit": "px", "velocity_unit": "px/frame"}
 
 
 @dataclass(frozen=True)
@@ -31,19 +37,77 @@ class Frame:
     facts: dict[str, Any] = field(default_factory=dict)
     """Units and other attributes, which all frames of a series must share."""
 
-    whole_grid: bool = True
+    layout: Literal["whole grid", "any", "points"] = "whole grid"
 
 
-def frame_of(x: Column, y: Column, u: Column, v: Column, path: Path, **rest: Any) -> Frame:
-    if x.unit != y.unit or u.unit != v.unit:
-        raise InputError(f"{path} has different units along x and y. Export both in the same.")
-    facts = {"length_unit": x.unit, "velocity_unit": u.unit} | rest.pop("facts", {})
-    return Frame(x.values, y.values, u.values, v.values, facts=facts, **rest)
+@dataclass(frozen=True)
+class Snapshot:
+    """Particles at one instant, with a dump's names for their columns."""
+
+    columns: dict[str, np.ndarray]
+    step: float | None = None
+    time: float | None = None
+    facts: dict[str, Any] = field(default_factory=dict)
 
 
-def expect_rows(path: Path, found: int, promised: int) -> None:
-    if found != promised:
+@dataclass(frozen=True)
+class Contents:
+    parts: Sequence[Frame] | Sequence[Snapshot] | Sequence[xr.Dataset]
+    notes: Sequence[str] = ()
+    """What was dropped or left aside, for the summary."""
+
+    program: str | None = None
+    """Where it is more exact than the reader's name."""
+
+
+class Evidence(IntEnum):
+    """What a claim rests on. The strongest is asked first."""
+
+    CONTAINER = 0
+    SIGNATURE = 1
+    SYNTAX = 2
+    OWN_NAMES = 3
+    USUAL_NAMES = 4
+    LAYOUT = 5
+
+
+@dataclass(frozen=True)
+class Reader:
+    name: str
+    evidence: Evidence
+    claims: Callable[[File], Any]
+    read: Callable[[File], Contents]
+    simulated: bool = False
+    """A simulator numbers its files by step, and has no side walls unless the user says so."""
+
+
+def frame_of(x: Column, y: Column, u: Column, v: Column, source: Any, **rest: Any) -> Frame:
+    """y comes in the unit of x, and v in that of u."""
+    facts = rest.pop("facts", {})
+    named = {"length_unit": x.unit, "velocity_unit": u.unit}
+    facts = facts | {name: unit or facts.get(name) for name, unit in named.items()}
+    return Frame(x.values, _like(x, y, source), u.values, _like(u, v, source), facts=facts, **rest)
+
+
+def _like(first: Column, second: Column, source: Any) -> np.ndarray:
+    if first.unit == second.unit:
+        return second.values
+    if not (first.unit and second.unit):
         raise InputError(
-            f"{path} is cut off or altered: its header promises {promised} rows, and it has "
+            f"{source} gives the unit {first.unit or second.unit} along one axis and none along "
+            "the other. Give both."
+        )
+    return second.values * units.factor(second.unit, first.unit, str(source))
+
+
+def moving(u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    """Programs without flags write a missing vector as (0, 0), which no correlation ever gives."""
+    return (u != 0) | (v != 0)
+
+
+def expect_rows(source: Any, found: int, promised: Iterable[int | str]) -> None:
+    if found != (count := int(np.prod([float(size) for size in promised]))):
+        raise InputError(
+            f"{source} is cut off or altered: its header promises {count} rows, and it has "
             f"{found}. Export it again."
         )

@@ -1,5 +1,6 @@
 """`inspect`: what was read, and what a fit still needs."""
 
+from itertools import pairwise
 from os import PathLike
 from typing import Any
 
@@ -23,10 +24,11 @@ def inspect(source: xr.Dataset | str | PathLike[str], **conditions: Any) -> dict
     facts: dict[str, Any] = {"format": flow.attrs.get("format", "dataset")}
     if dumps.is_dump(flow):
         steps = flow["timestep"].values
+        edges = [0, *np.flatnonzero(np.diff(flow.get("t", flow["timestep"]))) + 1, len(steps)]
         snapshots = [
-            {"timestep": int(step), "n_particles": int((steps == step).sum())}
-            | _ranges(flow.isel(particle=steps == step))
-            for step in np.unique(steps)
+            {"timestep": int(steps[start]), "n_particles": int(end - start)}
+            | _ranges(flow.isel(particle=slice(start, end)))
+            for start, end in pairwise(edges)
         ]
         means = {"u": "vx", "v": "vz" if conditions.get("vertical") == "z" else "vy"}
         facts |= {"frames": len(snapshots), "shape": None, "n_valid": len(steps) * ("vx" in flow)}
@@ -48,19 +50,22 @@ def inspect(source: xr.Dataset | str | PathLike[str], **conditions: Any) -> dict
         facts |= _ranges(flow)
     named = {kind: flow.attrs.get(f"{kind}_unit") for kind in ("length", "velocity")}
     facts["units"] = named if any(named.values()) else None
-    facts["missing"] = _missing(flow, conditions)
-    return facts
+    missing, furthest = _missing(flow, conditions)
+    return facts | {"notes": layout.notes_of(furthest), "missing": missing}
 
 
-def _missing(flow: xr.Dataset, conditions: dict[str, Any]) -> list[str]:
-    """Takes the steps that a fit takes before it trains, so that the two cannot disagree."""
+def _missing(flow: xr.Dataset, conditions: dict[str, Any]) -> tuple[list[str], xr.Dataset]:
+    """Takes the steps that a fit takes before it trains, so that the two cannot disagree.
+
+    Also returns the flow as far as it got.
+    """
     if questions := open_questions(Stated(flow, built(Conditions, conditions, "A flow"))):
-        return questions
+        return questions, flow
     try:
-        observations_of(prepare(flow, **conditions))
+        observations_of(flow := prepare(flow, **conditions))
     except InputError as error:
-        return [f"this mended: {error}"]
-    return []
+        return [f"this mended: {error}"], flow
+    return [], flow
 
 
 def _ranges(flow: xr.Dataset) -> dict[str, list[float]]:

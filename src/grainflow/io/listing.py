@@ -1,63 +1,121 @@
-"""Which files a path or a pattern means, and their order in time."""
+"""Which files a path, a pattern, an archive or a collection holds."""
 
 import glob
+import json
 import re
+import zipfile
 from os import PathLike
 from pathlib import Path
-
-import numpy as np
+from typing import Any
+from xml.etree import ElementTree
 
 from grainflow.errors import InputError
+from grainflow.io.file import File
+from grainflow.store.checkpoint import is_checkpoint
+from grainflow.store.manifest import MANIFEST, read_manifest
 
 IMAGES = {".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp"}
+_COLLECTIONS = (".pvd", ".series", ".vtm")
 
 
-def files_in(source: str | PathLike[str], skip: set[str] | None = None) -> list[Path]:
+def files_in(source: str | PathLike[str]) -> list[File]:
+    """Without hidden files, and without those of a result that was written beside the data."""
     path = Path(source)
     if path.is_file():
-        return [path]
-    if (path / "observed.nc").is_file():  # never its neighbour, truth.nc
-        return [path / "observed.nc"]
-    found = path.iterdir() if path.is_dir() else map(Path, glob.glob(str(source)))  # noqa: PTH207
-    paths = [
-        p
-        for p in found
-        if p.is_file() and p.name[0] != "." and p.suffix.lower() not in (skip or ())
-    ]
-    if any(re.search(r"\d", p.stem + p.suffix) for p in paths):
-        paths = [p for p in paths if re.search(r"\d", p.stem + p.suffix)]  # notes have no number
-    if not paths:
+        return _unpacked(File(path))
+    if path.is_dir():
+        files = _in_folder(path)
+    else:
+        # Only what does not exist is a pattern, so a folder may have brackets in its name.
+        root = next((parent for parent in path.parents if parent.is_dir()), Path())
+        matches = glob.glob(str(path.relative_to(root)), root_dir=root)  # noqa: PTH207
+        matched = [root / match for match in matches if (root / match).is_file()]
+        files = [
+            member
+            for file in _not_results(matched) or map(File, matched)
+            for member in _unpacked(file)
+        ]
+    if not files:
         raise InputError(
             f"Found no data at {source}. Give a file, a folder of frames or a pattern."
         )
-    return paths
+    return sorted(files, key=lambda file: natural(str(file)))
 
 
-def numbered(paths: list[Path]) -> tuple[list[Path], np.ndarray]:
-    """The files in the order of the number in their names, and each one's place in the series.
+def natural(name: str) -> list[Any]:
+    """Sorts 2 before 10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]
 
-    A missing number is a dropped frame, and leaves its gap in time.
-    """
-    if len(paths) == 1:
-        return paths, np.zeros(1)
-    paths = sorted(paths)
-    for path in paths:
-        if re.sub(r"[\d.]+", "0", path.name.lower()) != re.sub(
-            r"[\d.]+", "0", paths[0].name.lower()
-        ):
-            raise InputError(
-                f"{path} and {paths[0].name} are not named as one series. "
-                "Move one away, or select files with a pattern such as 'run/*.txt'."
-            )
-    decimal = len({len(re.findall(r"\d+", path.name)) for path in paths}) > 1
-    for pattern in (r"\d+", r"\d+(?:\.\d+)?")[decimal:]:
-        table = np.array([re.findall(pattern, path.name) for path in paths], float)
-        moving = table[:, np.ptp(table, axis=0) > 0]
-        order = np.argsort(moving[:, 0]) if moving.size else np.arange(len(paths))
-        if moving.size and (np.diff(moving[order], axis=0) > 0).all():
-            offsets = np.round((moving[order, 0] - moving[order[0], 0]) * 1e6).astype(np.int64)
-            return [paths[index] for index in order], offsets / np.gcd.reduce(offsets)
-    raise InputError(
-        f"The numbers in names such as {paths[0]} repeat, or do not give one order. "
-        "Keep one run in a folder, with one number for each frame."
-    )
+
+def time_of_folder(folder: Any) -> float | None:
+    """OpenFOAM names a folder after its time."""
+    return float(folder.name) if re.fullmatch(r"\d+(\.\d+)?(e[-+]?\d+)?", folder.name) else None
+
+
+def _in_folder(folder: Any) -> list[File]:
+    entries = [e for e in folder.iterdir() if not e.name.startswith((".", "~$", "__MACOSX"))]
+    files = _not_results([entry for entry in entries if entry.is_file()])
+    for kinds in (".pvd", ".series"), (".vtm",):
+        members = [member for file in files if file.suffix in kinds for member in _members(file)]
+        if any(member.path.is_file() for member in members):  # foamToVTK -legacy lists wrong names
+            return members
+    files = [file for file in files if file.suffix not in _COLLECTIONS]
+    if files and all(file.suffix == ".zip" for file in files):
+        return [member for file in files for member in _unpacked(file)]
+    inner = [entry for entry in entries if entry.is_dir()]
+    of_times = [entry for entry in inner if time_of_folder(entry) is not None]
+    if of_times and not files:
+        return [File(entry) for one in of_times for entry in one.iterdir() if entry.is_file()]
+    if len(inner) == 1 and not files and isinstance(folder, zipfile.Path):
+        return _in_folder(inner[0])
+    return files
+
+
+def _not_results(paths: list[Any]) -> list[File]:
+    on_disk = {path for path in paths if isinstance(path, Path)}
+    written = {path for path in on_disk if path.name == MANIFEST or is_checkpoint(path)}
+    for folder in {path.parent for path in on_disk}:
+        entries = read_manifest(folder).items()
+        written |= {folder / name for name, entry in entries if entry.product != "simulation"}
+    return [File(path) for path in paths if not (isinstance(path, Path) and path in written)]
+
+
+def _unpacked(file: File) -> list[File]:
+    if file.suffix in _COLLECTIONS:
+        return _members(file)
+    if file.suffix != ".zip" or not file.plain:
+        return [file]
+    try:
+        files = _in_folder(zipfile.Path(file.path))
+    except zipfile.BadZipFile as error:
+        raise InputError(f"{file} is cut off or not a zip archive. Copy it again.") from error
+    if not files:
+        raise InputError(f"{file} is empty or holds several folders. Unpack the one to read.")
+    return files
+
+
+def _members(collection: File) -> list[File]:
+    """Of ParaView's lists of files. A mesh's boundary patches are left out."""
+    data = collection.data()
+    try:
+        if collection.suffix == ".series":
+            listed = [(entry["name"], entry["time"]) for entry in json.loads(data)["files"]]
+        else:
+            parts = ElementTree.fromstring(data).iter("DataSet")
+            listed = [(part.get("file", ""), part.get("timestep")) for part in parts]
+        members = [
+            File(collection.path.parent / name, collection.time if time is None else float(time))
+            for name, time in listed
+            if name and "boundary" not in name
+        ]
+    except (ValueError, KeyError, TypeError, ElementTree.ParseError) as error:
+        raise InputError(f"{collection} is cut off or not a list of VTK files.") from error
+    if collection.suffix == ".vtm":
+        if len(members) != 1:
+            raise InputError(f"{collection} has {len(members)} blocks. Merge them into one.")
+        return members
+    return [
+        part
+        for member in members
+        for part in (_members(member) if member.suffix == ".vtm" else [member])
+    ]

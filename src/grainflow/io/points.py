@@ -5,21 +5,41 @@ from pathlib import Path
 
 import numpy as np
 
-from grainflow.io.table import read_table
+from grainflow.errors import InputError
+from grainflow.io.listing import files_in
+from grainflow.io.table import Column, Table
 
 _NAMES = (
-    ("i", "inertial", "inertialnumber"),
+    ("I", "inertial", "inertialnumber"),
     ("mu", "μ", "µ", "friction", "mueff"),
     ("error", "stderr", "sigma", "se", "muerror"),
 )
 
 
-def read_points(paths: Sequence[Path], with_errors: bool) -> np.ndarray:
-    """Rows I, mu and perhaps its error: by name, or in that order where the columns have none."""
-    wanted, parts = _NAMES[: 2 + with_errors], []
-    for table in map(read_table, paths):
-        named = any(table.find(*names) for names in _NAMES)
-        parts.append(
-            [table.need(*names).values if named else table.at(i) for i, names in enumerate(wanted)]
-        )
-    return np.hstack(parts)
+def read_points(paths: Sequence[Path], with_errors: bool) -> tuple[np.ndarray, list[str]]:
+    """Rows I, mu and perhaps its error; and notes on what was dropped."""
+    for folder in filter(Path.is_dir, paths):
+        raise InputError(f"{folder} is a folder. Give the tables in it.")
+    tables = [file.table for path in paths for file in files_in(path)]
+    points = np.hstack([_points_in(table, _NAMES[: 2 + with_errors]) for table in tables])
+    return points, [note for table in tables for note in table.notes]
+
+
+def _points_in(table: Table, wanted: Sequence[tuple[str, ...]]) -> np.ndarray:
+    """By name, or in their order where the columns have none."""
+    if any(table.find(*names) for names in _NAMES):
+        inertial, mu, *error = (table.need(*names) for names in wanted)
+        table.refuse_unread(times=False)
+    else:
+        table.refuse_heading("Name the columns I, mu and error.")
+        inertial, mu, *error = (Column(table.at(i), None) for i in range(len(wanted)))
+    columns = [inertial.to("", table.source), _friction(mu, table.source)]
+    for one in error:
+        columns.append(one.to("", table.source) * (columns[1] if one.unit == "%" else 1))
+    return np.array(columns)[:, table.complete(columns)]
+
+
+def _friction(mu: Column, source: str) -> np.ndarray:
+    if mu.unit in ("deg", "degree", "degrees", "°", "rad"):
+        return np.tan(mu.to("rad", source))
+    return mu.to("", source)

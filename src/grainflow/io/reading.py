@@ -1,98 +1,121 @@
-"""`read`: from a file, a folder or a glob to one Dataset, in the files' own units."""
+"""`read`: from a file, a folder, an archive or a pattern to one Dataset, in the files' units."""
 
+import re
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from os import PathLike
-from pathlib import Path
-from types import ModuleType
 
-import numpy as np
 import xarray as xr
 
-from grainflow.errors import InputError
-from grainflow.io.formats import (
-    basilisk,
-    columns,
-    dantec,
-    davis,
-    lammps,
-    netcdf,
-    openpiv,
-    pivlab,
-    pivlab_mat,
-    tecplot,
-    tsi,
-    vc7,
-    vtk,
-)
-from grainflow.io.frame import Frame
-from grainflow.io.listing import IMAGES, files_in, numbered
+from grainflow.data.layout import with_notes
+from grainflow.errors import InputError, NoData
+from grainflow.io.file import File
+from grainflow.io.formats import reader_of
+from grainflow.io.frame import Contents, Frame, Reader, Snapshot
+from grainflow.io.joining import joined
+from grainflow.io.listing import IMAGES, files_in
+from grainflow.io.numbering import pattern_of
 from grainflow.io.series import Series
-from grainflow.io.table import text_of
+from grainflow.io.snapshots import particles_of
 
-FORMATS = (
-    netcdf,
-    pivlab_mat,
-    vc7,
-    vtk,
-    lammps,
-    dantec,
-    davis,
-    tsi,
-    tecplot,
-    basilisk,
-    pivlab,
-    openpiv,
-    columns,
+_OTHER_KINDS = (
+    "json toml md log ini db zip pdf html set m py gif svg mp4 avi mov stl lmp fstat ene restart "
+    "xballs"
 )
-"""In the order in which they are asked. The last two take any table."""
-
-_NOTES = "json toml md log ini db zip pdf html set m py"
-_NOT_FRAMES = {f".{suffix}" for suffix in _NOTES.split()} | IMAGES
-_READ_AHEAD = 32
+_NOT_FRAMES = {f".{suffix}" for suffix in _OTHER_KINDS.split()} | IMAGES
+_OBSERVED, _TRUTH = "observed.nc", "truth.nc"
+_READ_AHEAD, _THREADS, _MOST_SERIES, _MOST_NOTES = 32, 4, 50, 6
 
 
 def read(source: str | PathLike[str]) -> xr.Dataset:
     """Read velocities. Invalid vectors are NaN; units and times stay as the files give them."""
-    paths, numbers = numbered(files_in(source, skip=_NOT_FRAMES))
-    reader = _reader_of(paths[0])
-
-    def read_one(path: Path) -> list[Frame]:
-        if (other := _reader_of(path)) is not reader and path.stat().st_size:
-            raise InputError(
-                f"{path} looks like {other.NAME} and {paths[0].name} like {reader.NAME}. "
-                "Move one away, or select files with a pattern such as 'run/*.txt'."
-            )
-        return reader.read(path)
-
-    if reader in (netcdf, lammps):
-        flow = _joined([reader.read(path) for path in paths], paths, numbers)
-    else:
-        series = Series(len(paths))
-        with ThreadPoolExecutor(4) as pool:
-            for start in range(0, len(paths), _READ_AHEAD):
-                chunk = slice(start, start + _READ_AHEAD)
-                for path, number, frames in zip(
-                    paths[chunk], numbers[chunk], pool.map(read_one, paths[chunk]), strict=True
-                ):
-                    series.add(path, number, frames)
+    files, notes = series_in(source)
+    reader = reader_of(replace(files[0]))
+    series, snapshots, datasets, program = Series(files, reader.simulated), [], [], None
+    for file, contents in _contents(files, reader):
+        notes += contents.notes
+        program = program or contents.program
+        series.add(file, [part for part in contents.parts if isinstance(part, Frame)])
+        snapshots += [(file, part) for part in contents.parts if isinstance(part, Snapshot)]
+        datasets += [(file, part) for part in contents.parts if isinstance(part, xr.Dataset)]
+    if datasets:
+        flow = joined(dict(datasets))
+    elif snapshots:
+        flow = particles_of(snapshots, files, str(source))
+    elif series:
         flow = series.dataset()
-    flow.attrs["format"], flow.encoding["source"] = reader.NAME, str(source)
+    else:
+        raise InputError(" ".join([f"{source} holds no frame of a flow.", *notes[:1]]))
+    notes = list(dict.fromkeys(notes))
+    if (more := len(notes) - _MOST_NOTES) > 0:
+        notes[_MOST_NOTES:] = [f"There are {more} more such remarks, on other files."]
+    flow = with_notes(flow, notes)
+    flow.attrs |= {"format": program or reader.name} | (
+        {"simulated": 1} if reader.simulated else {}
+    )
+    flow.encoding["source"] = str(source)
     return flow
 
 
-def _reader_of(path: Path) -> ModuleType:
-    head = text_of(path, 4096).lower()
-    return next(reader for reader in FORMATS if reader.recognises(path, head))
+def series_in(source: str | PathLike[str]) -> tuple[list[File], list[str]]:
+    """The files of the one run at `source`, and a note on data that lie beside them."""
+    files = files_in(source)
+    if len(files) == 1:
+        return files, []
+    series: dict[str, list[File]] = {}
+    for file in files:
+        if file.suffix not in _NOT_FRAMES and file.name != _TRUTH:
+            series.setdefault(pattern_of(file.name), []).append(file)
+    if len(series) == 1:
+        return next(iter(series.values())), []
+    counted = [one for one in series.values() if one[1:] or re.search(r"\d", one[0].name)]
+    single = [one for one in series.values() if one not in counted]
+    found = _with_velocities(counted, source)
+    if observed := series.get(_OBSERVED):
+        if not found:
+            beside = [f.name for (f,) in single if f.name != _OBSERVED and f.suffix == ".dump"]
+            return observed, [f"Read {_OBSERVED}, and not {name} beside it." for name in beside]
+        found.insert(0, observed)
+    found = found or _with_velocities(single, source)
+    if len(found) > 1:
+        raise InputError(
+            f"{found[0][0]} and {found[1][0].name} both hold velocities, and are not one series. "
+            "Name one file, select frames with a pattern such as 'run/*.txt', or move one away."
+        )
+    if not found and not series:
+        raise InputError(f"Found no velocities at {source}. docs/formats.md lists the formats.")
+    return found[0] if found else max(series.values(), key=len), []  # reading it tells why not
 
 
-def _joined(parts: list[xr.Dataset], paths: list[Path], numbers: np.ndarray) -> xr.Dataset:
-    if len(parts) == 1:
-        return parts[0]
-    if "particle" in parts[0].dims:
-        return xr.concat(parts, "particle")
-    for path, part in zip(paths, parts, strict=True):
-        if not all(name in part.variables and part[name].equals(parts[0][name]) for name in "xy"):
-            raise InputError(f"{path} has another grid than {paths[0].name}. Export them alike.")
-    if "t" not in parts[0].variables:
-        return xr.concat(parts, "t").assign_coords(t=numbers).assign_attrs(time_unit="frame")
-    return xr.concat([part[["u", "v"]] for part in parts], "t")
+def _with_velocities(series: list[list[File]], source: object) -> list[list[File]]:
+    """Programs write meshes, boxes, logs and other fields beside the velocities."""
+    if len(series) > _MOST_SERIES:
+        raise InputError(f"{source} holds many kinds of file. Give a pattern such as 'run/*.txt'.")
+
+    def has_velocities(file: File) -> bool:
+        try:
+            parts = reader_of(file).read(file).parts
+        except NoData:
+            return False
+        except InputError:
+            return True
+        return any(not isinstance(part, Snapshot) or "vx" in part.columns for part in parts)
+
+    return [one for one in series if any(has_velocities(replace(one[i])) for i in (0, -1))]
+
+
+def _contents(files: list[File], reader: Reader) -> Iterator[tuple[File, Contents]]:
+    def read_one(listed: File) -> Contents:
+        file = replace(listed)  # so that its text is not kept
+        if (other := reader_of(file)) is not reader:
+            raise InputError(
+                f"{file} looks like {other.name} and {files[0].name} like {reader.name}. "
+                "Move one away, or select files with a pattern such as 'run/*.txt'."
+            )
+        return reader.read(file)
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for start in range(0, len(files), _READ_AHEAD):
+            chunk = files[start : start + _READ_AHEAD]
+            yield from zip(chunk, pool.map(read_one, chunk), strict=True)

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from grainflow import units
 from grainflow.data.conditions import AS_STORED, SIDES, WALL_KINDS
 from grainflow.errors import InputError
@@ -12,35 +14,35 @@ from grainflow.io.calibration import unit_questions
 from grainflow.io.stated import Stated
 from grainflow.settings import assignments, choice, flag, key
 
-_SIMULATORS = ("basilisk", "vtk")
-
 
 def open_questions(stated: Stated) -> list[str]:
     """Everything that a fit needs and nobody has said."""
-    facts, given = stated.flow.attrs, stated.given
+    facts = stated.flow.attrs
     questions = unit_questions(stated)
     if dumps.is_dump(stated.flow):
-        weighed = "mass" in stated.flow and facts.get("length_unit", "m") == "m"
-        needed = {} if weighed else {"grain_density": "2500"}
-        questions += dumps.open_questions(stated.flow, given)
+        needed = {}
+        questions += dumps.open_questions(stated)
     else:
         needed = {"grain_diameter": "2mm", "grain_density": "2500"}
         needed |= {} if "density" in facts or stated.self_consistent else {"packing": "0.6"}
         needed |= {} if "gravity" in facts else {"y_axis": "down"}
-        if facts.get("time_unit") == "frame" and stated.flow["t"].size > 1:
+        if facts.get("time_unit") == "frame" and np.ptp(stated.flow["t"].values):
             needed["frame_interval"] = "2ms"
+        if numbers := facts.get("uneven_numbers"):
+            questions.append(f"files that are numbered frame by frame, and not {numbers}")
     if stated.said("wall_gap") is None and (_filmed(stated) or stated.said("wall_friction")):
         needed["wall_gap"] = "20mm, or none if no side walls touch the grains"
+    asked = {question.partition(",")[0] for question in questions}
     return questions + [
         f"{flag(name)}, such as {example}"
         for name, example in needed.items()
-        if stated.said(name) is None
+        if stated.said(name) is None and flag(name) not in asked
     ]
 
 
 def _filmed(stated: Stated) -> bool:
     """A simulation, and a file with a gravity of its own, have no side walls unless they say so."""
-    simulated = stated.flow.attrs.get("format") in _SIMULATORS or dumps.is_dump(stated.flow)
+    simulated = "simulated" in stated.flow.attrs or dumps.is_dump(stated.flow)
     return not (simulated or stated.self_consistent)
 
 
@@ -57,7 +59,9 @@ def _side_walls(stated: Stated) -> dict[str, Any]:
 
 
 def orientation_of(stated: Stated) -> dict[str, Any]:
-    slope = stated.given.slope or f"{stated.flow.attrs.get('slope', 0)}deg"
+    stored = stated.flow.attrs.get("slope", 0)  # the layout keeps a number in degrees
+    stored = stored if isinstance(stored, str) else f"{stored}deg"
+    slope = stored if stated.given.slope in (None, "") else stated.given.slope
     y_axis = choice("y_axis", stated.said("y_axis") or "up", ("up", "down"))
     return {"y_axis": y_axis, "slope": units.degrees(slope, "--slope")}
 
@@ -82,9 +86,12 @@ def _walls(stated: Stated) -> dict[str, Any]:
     walls = {k: v for k, v in stated.flow.attrs.items() if str(k).startswith("boundary_")}
     for side, text in assignments("wall", stated.given.wall).items():
         kind, _, place = text.partition("@")
-        walls[f"boundary_{side.lower()}"] = kind
-        if place:
-            walls[f"boundary_{side.lower()}_at"] = stated.position(place, "--wall")
+        name = f"boundary_{side.lower()}"
+        walls = {k: v for k, v in walls.items() if k not in (name, f"{name}_at")}
+        if key(kind) != "none":
+            walls |= {name: kind} | (
+                {f"{name}_at": stated.position(place, "--wall")} if place else {}
+            )
     for name, kind in walls.items():
         if not name.endswith("_at"):
             walls[name] = kind = key(str(kind)).replace("_", "-")

@@ -7,7 +7,7 @@ import xarray as xr
 
 from grainflow import units
 from grainflow.data.conditions import Conditions
-from grainflow.data.layout import source_of
+from grainflow.data.layout import history_of, source_of
 from grainflow.errors import InputError
 from grainflow.settings import flag, quantity, unit_of
 
@@ -50,11 +50,17 @@ class Stated:
             return default
         if unit_of(name):
             self._check_convertible(value, flag(name))
-        return quantity(name, value)
+        return quantity(name, value, None if name == "pixel_scale" else self.pixel)
+
+    @property
+    def pixel(self) -> float | None:
+        """The length of the camera's pixel in metres, if it is known."""
+        scale = self.given.pixel_scale or history_of(self.flow).get("pixel_scale")
+        return quantity("pixel_scale", scale) if scale else None
 
     def position(self, value: units.Quantity, label: str) -> float:
         self._check_convertible(value, label)
-        return units.magnitude(value, "m", label)
+        return units.magnitude(value, "m", label, self.pixel)
 
     def _check_convertible(self, value: units.Quantity, label: str) -> None:
         if units.split(value, label)[1] and not self.in_si:

@@ -96,7 +96,11 @@ class Profiled(Layer):
     pressures: np.ndarray | None = None
 
     def shear(self, z: Array, s: Array) -> tuple[Array, Array]:
-        return self._sampled(self.shear_rates, z)
+        if self.shear_rates[-1]:
+            return self._sampled(self.shear_rates, z)
+        # Below a free surface it rises as the root of the depth, which no straight line follows.
+        square, gradient = self._sampled(self.shear_rates**2, z)
+        return square**0.5, gradient / (2 * square**0.5)
 
     def pressure(self, z: Array) -> tuple[Array, Array]:
         return super().pressure(z) if self.pressures is None else self._sampled(self.pressures, z)

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
 from grainflow.arrays import Array
 from grainflow.errors import InputError
 from grainflow.settings import assignments, key
-from grainflow.units import magnitude
+from grainflow.units import friction, magnitude
 
 Parameter: TypeAlias = Any
 """A number, or an `Unknown`."""
@@ -44,6 +44,8 @@ class Parametric:
 
     def __post_init__(self) -> None:
         for name, value in self.parameters.items():
+            if isinstance(value, str):
+                object.__setattr__(self, name, value := self.number(name, value, name))
             if isinstance(value, Unknown):
                 if name in self.positive and value.bounds[0] < 0:
                     raise InputError(f"{name} is positive: raise its lower bound to 0 or more.")
@@ -85,10 +87,15 @@ class Parametric:
 
     @classmethod
     def parsed(cls, items: Any) -> dict[str, float]:
-        return {
-            name: magnitude(value, cls.units.get(key(name), ""), f"--fix {name}")
-            for name, value in assignments("fix", items).items()
-        }
+        stated = assignments("fix", items).items()
+        return {name: cls.number(name, value, f"--fix {name}") for name, value in stated}
+
+    @classmethod
+    def number(cls, name: str, typed: Any, label: str) -> float:
+        """A parameter whose name starts with mu is a friction, and may be given as an angle."""
+        if key(name).startswith("mu"):
+            return friction(typed, label)
+        return magnitude(typed, cls.units.get(key(name), ""), label)
 
     def at(self, values: Mapping[str, Array]) -> Self:
         """An unchecked copy for solvers, which pass traced values and names of their own."""

@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from grainflow.errors import GrainflowError, InputError
-from grainflow.store.case import write_case
-from grainflow.store.folder import staged
+from grainflow.io.inputs import inputs_of
+from grainflow.store.folder import Case, Destination
+from grainflow.store.manifest import read_manifest
 from grainflow.store.records import folder_of, read_record, write_record
 from grainflow.uncertainty.record import fields_from, record_of
 from grainflow.uncertainty.summary import Answer
@@ -24,17 +25,16 @@ def save(
     folder: str | PathLike[str],
     *,
     overwrite: bool = False,
-    case: dict[str, Any] | None = None,
+    case: Case = None,
     **beside: Any,
 ) -> None:
     """Write the result with its figures and report. A fit takes `truth=` to be scored against."""
-    with staged(Path(folder), overwrite) as stage:
+    inputs = result.inputs + inputs_of({"truth": beside.get("truth")})
+    with Destination(Path(folder), "result", overwrite, inputs, case).staged() as stage:
         record = import_module(f"grainflow.{_STORAGE[result.KIND]}").write(result, stage)
         record |= import_module(f"grainflow.{_REPORT[result.KIND]}").write(result, stage, **beside)
         if result.history:
             pd.DataFrame(result.history).to_csv(stage / "history.csv", index=False)
-        if case:
-            write_case(stage / "case.toml", case)
         write_record(stage, result.KIND, record_of(result) | record)
 
 
@@ -44,7 +44,7 @@ def load(folder: str | PathLike[str]) -> Any:
     record = read_record(folder)
     try:
         shared = fields_from(record)
-        if (folder / "history.csv").exists():
+        if "history.csv" in read_manifest(folder):
             rows = pd.read_csv(folder / "history.csv").to_dict("records")
             shared["history"] = [{k: v for k, v in row.items() if pd.notna(v)} for row in rows]
         return import_module(f"grainflow.{_STORAGE[record['kind']]}").read(folder, record, shared)

@@ -10,11 +10,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from grainflow.data.layout import unit_names
 from grainflow.simulation.result import Simulation
-from grainflow.store.case import write_case
-from grainflow.store.folder import staged
+from grainflow.store.folder import Case, Destination
 from grainflow.store.netcdf import write_netcdf
 
-OUTPUTS = ("observed.nc", "truth.nc", "animation.gif", "case.toml")
 _SHADES, _PAPER, _INK, _WALL = 64, 64, 65, 66
 _LARGEST, _CAPTION, _MOST_FRAMES = (768, 480), 28, 200
 
@@ -24,15 +22,13 @@ def save_simulation(
     folder: str | PathLike[str],
     *,
     overwrite: bool = False,
-    case: dict[str, Any] | None = None,
+    case: Case = None,
 ) -> None:
     """Write observed.nc, truth.nc and animation.gif."""
-    with staged(Path(folder), overwrite, OUTPUTS) as stage:
+    with Destination(Path(folder), "simulation", overwrite, case=case).staged() as stage:
         write_netcdf(simulation.observed, stage / "observed.nc")
         write_netcdf(simulation.truth, stage / "truth.nc")
         _write_animation(simulation, stage / "animation.gif")
-        if case:
-            write_case(stage / "case.toml", case)
 
 
 def _write_animation(simulation: Simulation, path: Path) -> None:

@@ -1,12 +1,11 @@
 """A study's table and its figure."""
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from grainflow.report.style import SERIES, panels, save_figure
-from grainflow.store.folder import staged
+from grainflow.store.folder import Destination
 
 _MOST_AXES = 5
 _PLAIN = {
@@ -16,8 +15,8 @@ _PLAIN = {
 }
 
 
-def write_study(table: pd.DataFrame, varied: list[str], out: Path) -> None:
-    with staged(out, overwrite=True, outputs=()) as stage:
+def write_study(table: pd.DataFrame, varied: list[str], destination: Destination) -> None:
+    with destination.staged() as stage:
         table.map(_as_text).to_csv(stage / "table.csv", index=False)
         groups = {
             "error [%]": [name for name in table if str(name).endswith(" error")],

@@ -10,6 +10,7 @@ from grainflow.solvers.marching import at_heights, cells_for, centres, march
 from grainflow.solvers.steady_column import ROWS, steady_profile
 
 HEIGHTS = np.linspace(0, 1, ROWS + 1)
+_UNSETTLED = 0.1
 _ALONG_HEAP = np.linspace(0, 0.995, 200)
 """At the very end the flow stops, and s is infinite."""
 
@@ -51,20 +52,21 @@ def time_scales(problem: Problem) -> tuple[float, float]:
 
 
 def settling_time(problem: Problem) -> float | None:
-    """When the degree of segregation last is over a tenth of its whole change from its end."""
+    """When the degree of segregation has done 90% of its change.
+
+    A profile that turns over passes its final degree while upside down, so its own change counts.
+    """
     layer, (crossing, diffusing) = problem.layer, time_scales(problem)
     if not layer.CLOSED:
         return None
-    times = np.geomspace(1e-3 * min(crossing, diffusing), 30 * diffusing, 400)
-    cells = cells_for(layer, problem.closure) // 2
-    degree = degree_of(
-        march(layer, problem.closure, problem.start, np.append(0, times), cells),
-        layer.mixture.mean_large,
-    )
+    times = np.append(0, np.geomspace(1e-3 * min(crossing, diffusing), 30 * diffusing, 400))
+    c = march(layer, problem.closure, problem.start, times, cells_for(layer, problem.closure) // 2)
+    degree = degree_of(c, layer.mixture.mean_large)
     left = np.abs(degree - degree[-1])
+    turned = np.mean((c[0] - c[0].mean()) * (c[-1] - c[-1].mean())) < -1e-6
+    if turned or np.abs(np.diff(degree)).sum() > (1 + _UNSETTLED) * left[0]:
+        left = np.abs(c - c[-1]).mean(1)
     if left.max() < 1e-6:
         return None
-    last = np.flatnonzero(left > 0.1 * left.max())[-1]
-    return float(
-        np.interp(0.1 * left.max(), left[[last + 1, last]], np.append(0, times)[[last + 1, last]])
-    )
+    last = np.flatnonzero(left > _UNSETTLED * left.max())[-1] + np.array([1, 0])
+    return float(np.interp(_UNSETTLED * left.max(), left[last], times[last]))

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import xarray as xr
 
 from grainflow.data.layout import fingerprint
 from grainflow.errors import InputError
+from grainflow.io.inputs import inputs_of
 from grainflow.io.profiles import columns_of
 from grainflow.physics.coordinates import Coordinates
 from grainflow.physics.parameters import Unknown
@@ -18,13 +19,18 @@ from grainflow.segregation.result import Segregation
 from grainflow.segregation.settings import settings_of
 from grainflow.segregation.solving import result_of
 from grainflow.settings import assignments, key
-from grainflow.solvers.marching import at_heights, cells_for, march
+from grainflow.solvers.marching import at_heights, cells_for, centres, march
 from grainflow.uncertainty.estimate import estimate
 from grainflow.uncertainty.verdicts import Check, judge
 
+Table: TypeAlias = dict[str, np.ndarray]
 RATIO = "segregation/diffusion"
 MAX_TIMES, MAX_ROWS = 5000, 5_000_000
 _BOTH = ("segregation", "diffusion")
+_ENDS = ("z_low", "z_high")
+_TILED = 0.1
+"""Of half a bin: how far a row may be from its centre, as rounding leaves it."""
+
 _BLOCKS = 20
 _REACH = 100
 """Coefficients are sought within this factor of the model's own."""
@@ -41,7 +47,9 @@ def fit_segregation(measured: Any, free: Sequence[str] = (), **settings: Any) ->
         raise InputError(
             "Profiles are fitted in a column, by the classical solver, and without --until."
         )
-    table = _checked(columns_of(measured, ("z", "c_large"), ("t",)), problem)
+    dropped: list[str] = []
+    table = columns_of(measured, dropped, ("c_large",), ("z", "z_low", "z_high", "t"))
+    table = _checked(_with_bins(table, problem.layer.height, dropped), problem)
     closure, advice = problem.closure, []
     names = [closure.spelled(name) for name in ([free] if isinstance(free, str) else free)]
     fixed = set(map(key, assignments("fix", given.fix)))
@@ -96,6 +104,8 @@ def fit_segregation(measured: Any, free: Sequence[str] = (), **settings: Any) ->
         checks=[fit],
         advice=advice,
         measured=points,
+        reading=result.reading + dropped,
+        inputs=result.inputs + inputs_of({"measured": measured}),
         input_hash=fingerprint(points),
         settings={name: value for name, value in result.settings.items() if name not in hidden},
         timer=(lambda: None) if only_ratio else result.timer,
@@ -103,7 +113,7 @@ def fit_segregation(measured: Any, free: Sequence[str] = (), **settings: Any) ->
 
 
 class _Misfit:
-    def __init__(self, problem: Problem, table: dict[str, np.ndarray]) -> None:
+    def __init__(self, problem: Problem, table: Table) -> None:
         self.problem, self.table = problem, table
         starts = {name: unknown.start for name, unknown in problem.closure.unknowns.items()}
         # A grid that followed the coefficients would put steps in their derivatives.
@@ -111,18 +121,46 @@ class _Misfit:
 
     def __call__(self, values: Mapping[str, float]) -> np.ndarray:
         problem, table = self.problem, self.table
-        closure, heights = problem.closure.at(values), table["z"] / problem.layer.height
+        closure = problem.closure.at(values)
+        spans = np.array([table.get(end, table["z"]) for end in _ENDS]) / problem.layer.height
         if "t" not in table:
-            return (
-                np.interp(heights, HEIGHTS, solve_classically(replace(problem, closure=closure)))
-                - table["c_large"]
-            )
-        times, firsts = np.unique(table["t"], return_index=True)
-        rows = march(problem.layer, closure, problem.start, times, self.cells)
-        groups = zip(rows, np.split(heights, firsts[1:]), strict=True)
-        return (
-            np.concatenate([at_heights(row[None], at)[0] for row, at in groups]) - table["c_large"]
+            rows, firsts = solve_classically(replace(problem, closure=closure))[None], [0]
+        else:
+            times, firsts = np.unique(table["t"], return_index=True)
+            rows = march(problem.layer, closure, problem.start, times, self.cells)
+        groups = zip(rows, np.split(spans, firsts[1:], axis=1), strict=True)
+        return np.concatenate([self._seen(row, *span) for row, span in groups]) - table["c_large"]
+
+    def _seen(self, row: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """c at points, or its mean over bins. A transient's `row` holds means over cells."""
+        transient = "t" in self.table
+        if "z_low" not in self.table:
+            return at_heights(row[None], low)[0] if transient else np.interp(low, HEIGHTS, row)
+        cells = row if transient else (row[1:] + row[:-1]) / 2
+        faces, below = np.linspace(0, 1, len(cells) + 1), np.append(0, np.cumsum(cells))
+        low, high = np.clip([low, high], 0, 1)
+        return (np.interp(high, faces, below) - np.interp(low, faces, below)) / (
+            len(cells) * (high - low)
         )
+
+
+def _with_bins(table: Table, height: float, notes: list[str]) -> Table:
+    """Rows are means over bins if they give their ends, or if even bins would tile the layer."""
+    if set(_ENDS) <= table.keys():
+        low, high = (table[end] for end in _ENDS)
+        if not (np.maximum(low, 0) < np.minimum(high, height)).all():
+            raise InputError("Each z_low must be below its z_high, between 0 and --height.")
+        return table | {"z": (low + high) / 2}
+    if "z" not in table or set(_ENDS) & table.keys():
+        raise InputError("The measured table needs a column named z, or both z_low and z_high.")
+    levels = np.unique(table["z"])
+    half = height / (2 * max(len(levels), 1))
+    if len(levels) < 2 or np.abs(levels - height * centres(len(levels))).max() > _TILED * half:
+        return table
+    notes.append(
+        f"The measured rows tile the layer, and are taken as means over {len(levels)} bins."
+    )
+    return table | {"z_low": table["z"] - half, "z_high": table["z"] + half}
 
 
 def _unknown(value: Any) -> Unknown:
@@ -133,7 +171,7 @@ def _unknown(value: Any) -> Unknown:
     return Unknown(value, (value / _REACH, value * _REACH))
 
 
-def _checked(table: dict[str, np.ndarray], problem: Problem) -> dict[str, np.ndarray]:
+def _checked(table: Table, problem: Problem) -> Table:
     z, c, height = table["z"], table["c_large"], problem.layer.height
     if not 5 <= len(z) <= MAX_ROWS or len(np.unique(table.get("t", 0))) > MAX_TIMES:
         raise InputError(f"Give 5 to {MAX_ROWS:,} measured points, at up to {MAX_TIMES:,} times.")

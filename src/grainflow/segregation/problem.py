@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from grainflow import units
+from grainflow.data.smoothing import denoised
 from grainflow.errors import InputError
+from grainflow.io.file import File
 from grainflow.io.profiles import spanning_profile
-from grainflow.io.table import read_table
 from grainflow.physics.closures import (
     Closure,
     Custom,
@@ -49,6 +50,9 @@ class Problem:
     measured_inertial: tuple[float, float] | None
     """The range of I over which a fitted rheology was measured."""
 
+    reading: tuple[str, ...] = ()
+    """What was dropped from its tables."""
+
     @property
     def steady(self) -> bool:
         return self.layer.CLOSED and self.until is None
@@ -56,7 +60,8 @@ class Problem:
 
 def problem_of(given: Settings) -> Problem:
     height = quantity("height", given.height)
-    start, mean = _start(given, height)
+    notes: list[str] = []
+    start, mean = _start(given, height, notes)
     mixture = Mixture(
         quantity("d_large", given.d_large),
         quantity("d_small", given.d_small),
@@ -71,7 +76,7 @@ def problem_of(given: Settings) -> Problem:
     if mixture.d_large > height:
         raise InputError("--d-large is larger than --height. Check the units of both.")
     law, visited = _rheology(given.rheology)
-    layer = _layer(given, mixture, height, law)
+    layer = _layer(given, mixture, height, law, notes)
     closure = _closure(given, layer, law)
     closure.refuse_unsound(layer.local(0.5, height * centres(200)))
     loaded = layer.overburden or getattr(layer, "pressures", None) is not None
@@ -84,10 +89,10 @@ def problem_of(given: Settings) -> Problem:
         raise InputError(
             "A heap is steady and starts from its feed. Leave out --until and --initial."
         )
-    return Problem(layer, closure, start, until, visited)
+    return Problem(layer, closure, start, until, visited, tuple(notes))
 
 
-def _start(given: Settings, height: float) -> tuple[Profile, float]:
+def _start(given: Settings, height: float, notes: list[str]) -> tuple[Profile, float]:
     stated = None if given.mean_large is None else quantity("mean_large", given.mean_large)
     if given.initial is None:
         if stated is None:
@@ -99,7 +104,7 @@ def _start(given: Settings, height: float) -> tuple[Profile, float]:
     table = (
         None
         if callable(initial)
-        else spanning_profile(initial, height, "--initial", ("z", "c_large"))
+        else spanning_profile(initial, notes, height, "--initial", ("z", "c_large"))
     )
 
     def start(heights: np.ndarray) -> np.ndarray:
@@ -128,14 +133,14 @@ def _rheology(source: Any) -> tuple[Law, tuple[float, float] | None]:
         record = read_record(folder)
         sound = record["kind"] == "rheology" and all(check["passed"] for check in record["checks"])
         if sound:
-            curve = read_table(folder / "curve.csv")
+            curve = File(folder / "curve.csv").table
             return tabulated(curve.need("i").values, curve.need("mu").values), record["observed_I"]
     elif source.sound:
         return source.law, source.visited
     raise InputError("--rheology must be a fit of a law that passed its checks.")
 
 
-def _layer(given: Settings, mixture: Mixture, height: float, law: Law) -> Layer:
+def _layer(given: Settings, mixture: Mixture, height: float, law: Law, notes: list[str]) -> Layer:
     slope = math.radians(units.degrees(given.slope or 0, "--slope"))
     shared: dict[str, Any] = {
         "mixture": mixture,
@@ -167,11 +172,19 @@ def _layer(given: Settings, mixture: Mixture, height: float, law: Law) -> Layer:
             length=quantity("heap_length", given.heap_length),
         )
     table = spanning_profile(
-        given.profiles, height, "--profiles", ("z", "shear_rate"), ("pressure",)
+        given.profiles, notes, height, "--profiles", ("z", "shear_rate"), ("pressure",)
     )
     for name, column in table.items():
         if name != "z" and (column.min() < 0 or not column[1:-1].all() or not column.any()):
             raise InputError(f"--profiles must have a positive {name} inside the layer.")
+    for name in list(table)[1:]:
+        # Forces follow the gradients, in which noise would outweigh the profile.
+        column, inside = table[name].copy(), table[name] > 0
+        column[inside] = denoised(table["z"][inside], column[inside])
+        if not np.allclose(column, table[name], atol=0):
+            moved = np.std(column[inside] / table[name][inside])
+            notes.append(f"Smoothed the scatter of {moved:.1%} in the measured {name}.")
+            table[name] = column
     return Profiled(
         **shared, z=table["z"], shear_rates=table["shear_rate"], pressures=table.get("pressure")
     )

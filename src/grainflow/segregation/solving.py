@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from grainflow.errors import ConvergenceError, InputError
+from grainflow.io.inputs import inputs_of
 from grainflow.physics.layers import Heap
 from grainflow.progress import Watcher
 from grainflow.segregation.classical import labelled, settling_time, solve_classically, stops_of
@@ -88,6 +89,8 @@ def result_of(problem: Problem, given: Settings, c: np.ndarray) -> Segregation:
         c=labelled(problem, c),
         degree=float(degree_of(rows[:, 0] if heap else rows[-1], layer.mixture.mean_large)),
         notes=notes,
+        reading=list(problem.reading),
+        inputs=inputs_of(vars(given)),
         timer=partial(settling_time, problem),
         settings={name: value for name, value in settings.items() if value is not None},
     )

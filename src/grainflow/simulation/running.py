@@ -12,7 +12,11 @@ from grainflow.errors import ConvergenceError, InputError
 from grainflow.physics.laws import Law
 from grainflow.solvers.flow.box import Box
 from grainflow.solvers.flow.momentum import Material
-from grainflow.solvers.flow.stepping import State, advanced, started
+from grainflow.solvers.flow.stepping import State, advanced, longest_step, started
+
+MAX_STEPS = 1_000_000
+_SHORTEST = 1e-4
+"""Of a usual step."""
 
 _ARRIVED = 0.01
 """The share of a cell at an open edge that counts as grains."""
@@ -47,6 +51,20 @@ class Run:
 
     def time_of(self, state: State) -> float:
         return float(state.time * self.cell / self.speed)
+
+    def check_times(self, until: float, interval: float) -> None:
+        """Refuse a run that would not end, and frames between which nothing moves."""
+        step = longest_step(self.box, self.material) * self.cell / self.speed
+        if until > MAX_STEPS * step:
+            raise InputError(
+                f"Reaching t = {until:g} takes {until / step:.1g} steps or more, and the limit is "
+                f"{MAX_STEPS:,}. Keep --until below {MAX_STEPS * step:.2g}, and check its unit."
+            )
+        if interval < _SHORTEST * step:
+            raise InputError(
+                f"Nothing moves in {interval:g}. Keep --interval above {_SHORTEST * step:.2g}, "
+                "and check its unit."
+            )
 
     def start(self, fill: np.ndarray, velocity: tuple[np.ndarray, ...] | None = None) -> State:
         columns, rows = fill.shape

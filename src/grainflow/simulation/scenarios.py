@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,17 +32,12 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True)
 class Scenario:
-    """Sizes are numbers, with a slope in degrees, or texts such as "10cm" and "0.4rad"."""
+    """Sizes are numbers, or texts such as "10cm". A slope is an angle such as "22deg"."""
 
     def __post_init__(self) -> None:
         for name in (field.name for field in fields(self)):
             value = getattr(self, name)
-            if name == "slope":
-                number = units.degrees(
-                    f"{value}deg" if isinstance(value, Real) else value, "--slope"
-                )
-            else:
-                number = quantity(name, value)
+            number = units.degrees(value, "--slope") if name == "slope" else quantity(name, value)
             object.__setattr__(self, name, number)
 
     def layout(self, cells: int | None) -> Layout:

@@ -17,7 +17,7 @@ from grainflow.simulation.sampling import datasets, frame_of
 from grainflow.simulation.scenarios import Collapse, Incline, Silo, block
 from grainflow.simulation.settings import Settings
 from grainflow.solvers.flow.stepping import State
-from grainflow.store.checkpoint import Checkpoint
+from grainflow.store.checkpoint import Checkpoint, drop_checkpoints
 from grainflow.threads import one_blas_thread
 
 
@@ -26,14 +26,15 @@ def simulate(
     law: Law,
     *,
     checkpoints: str | PathLike[str] | None = None,
+    resume: bool = True,
     watch: Watcher | None = None,
     **settings: Any,
 ) -> Simulation:
     """Simulate grains of `grain_diameter` from rest, with a frame every `interval` up to `until`.
 
     `settings` are those of `Settings`. The run saves itself in the folder `checkpoints`, and
-    continues from what it finds there. If it has to stop, the ConvergenceError's `partial` holds
-    its frames.
+    continues from what it finds there unless `resume` is false. If it has to stop, the
+    ConvergenceError's `partial` holds its frames.
     """
     if not isinstance(scenario, Collapse | Silo | Incline):
         raise InputError(f"Give gf.Collapse(...), gf.Silo(...) or gf.Incline(...), not {scenario}.")
@@ -50,11 +51,14 @@ def simulate(
     if not 1 <= stride <= coarsest:
         raise InputError(f"Keep --output-cells between {math.ceil(cells / coarsest)} and {cells}.")
     run = Run.of(box, cell, scenario.height, law, facts)
+    run.check_times(end, step)
     shown = box.rows * (box.rows if box.periodic else box.columns)
     refuse_too_large(box, width / cell * scenario.height / cell, end / step * shown)
     times = step * np.arange(1, int(end / step + 1e-9) + 1)
     job = repr((scenario, name_of(law), law.parameters, facts, box, step))
     checkpoint = Checkpoint(Path(checkpoints), "simulation", job) if checkpoints else None
+    if checkpoints and not resume:
+        drop_checkpoints(Path(checkpoints))
     frames: list[np.ndarray] = []
 
     def so_far() -> Simulation:

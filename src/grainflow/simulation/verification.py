@@ -11,6 +11,7 @@ import xarray as xr
 from grainflow.data.layout import FORMAT_VERSION
 from grainflow.data.region import evenly
 from grainflow.errors import ConvergenceError, InputError
+from grainflow.io.preparing import prepare
 from grainflow.physics.laws import Law
 from grainflow.simulation.filmed import Filmed
 from grainflow.simulation.outlines import front_of, outline_of
@@ -22,12 +23,13 @@ _FRAMES = 100
 
 
 def verify(flow: xr.Dataset, law: Law, wall_friction: float | None = None) -> xr.Dataset:
-    """Simulate `law` from the first frame of a prepared flow, and set the two side by side.
+    """Simulate `law` from the first frame of a flow that states its conditions, and compare.
 
     `wall_friction` is the fitted value, where the flow left it to the fit. The result is in the
     flow's units and axes. Its attribute `stopped` says why it ends early, if it does. A wall whose
     kind the data cannot show is simulated as both, and `no_slip_run_out` is the second outcome.
     """
+    flow = prepare(flow)
     facts = dict(flow.attrs) | ({} if wall_friction is None else {"wall_friction": wall_friction})
     if facts.get("wall_friction") == "fit":
         raise InputError("The side walls' friction was left to the fit. Pass its fitted value.")
@@ -46,6 +48,7 @@ def _compared(film: Filmed, grid: Placed, law: Law, facts: dict[str, Any]) -> xr
 
     frames = evenly(len(film.region.t), _FRAMES)
     times, (x, y) = film.region.t[frames], grid.axes()
+    run.check_times(times[-1] - times[0], np.diff(times).min())
     centres = x[1:] - grid.cell / 2, y[1:] - grid.cell / 2
     in_view = _in_view(film, grid)
     observed = [film.share_at(frame, *centres, grid.cell) * in_view for frame in frames]

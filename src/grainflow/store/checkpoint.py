@@ -1,6 +1,7 @@
 """Where a long run stands, on disk."""
 
 import json
+import re
 import time
 import zipfile
 from collections.abc import Sequence
@@ -10,10 +11,39 @@ from typing import Any
 import numpy as np
 
 from grainflow.errors import InputError
-from grainflow.files import atomic
+from grainflow.files import PARTIAL, atomic
 
 FORMAT_VERSION = 1
 _SECONDS = 2.0
+_NAME = re.compile(r"checkpoint-(\d+|simulation)\.npz")
+
+
+def checkpoints_in(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("checkpoint-*") if is_checkpoint(path)]
+
+
+def is_checkpoint(path: Path) -> bool:
+    """A damaged one counts, and another program's arrays under the same name do not."""
+    if not (_NAME.fullmatch(path.name) and path.is_file()):
+        return False
+    try:
+        with zipfile.ZipFile(path) as arrays:
+            return "header.npy" in arrays.namelist()
+    except zipfile.BadZipFile:
+        return True
+
+
+def check_resumable(folder: Path, resume: bool, overwrite: bool) -> None:
+    found = checkpoints_in(folder)
+    if resume and not found:
+        raise InputError(f"{folder} holds no checkpoint. Run without --resume.")
+    if found and not resume and not overwrite:
+        raise InputError(f"{folder} holds an unfinished run. Pass --resume, or --overwrite.")
+
+
+def drop_checkpoints(folder: Path) -> None:
+    for path in [*checkpoints_in(folder), *folder.glob(f"{PARTIAL}*-checkpoint-*.npz")]:
+        path.unlink()
 
 
 class Checkpoint:
@@ -21,6 +51,11 @@ class Checkpoint:
 
     def __init__(self, folder: Path, name: str, job: str) -> None:
         self.path = folder / f"checkpoint-{name}.npz"
+        if self.path.exists() and not is_checkpoint(self.path):
+            raise InputError(
+                f"{self.path} is yours, and this run writes a file of that name. "
+                "Move it away, or choose another folder."
+            )
         self._header = {"format_version": FORMAT_VERSION, "job": job}
         self._next = time.monotonic() + _SECONDS
 

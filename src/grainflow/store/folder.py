@@ -1,78 +1,106 @@
-"""The output folder, which gets all of a run's files or none."""
+"""The output folder, which gets all of a run's files or none, and loses nothing else."""
 
-import tempfile
-from collections.abc import Iterator
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from fnmatch import fnmatch
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from grainflow.errors import InputError
-
-RESULT = "result.json"
-CHECKPOINTS = "checkpoint-*.npz"
-_FIGURES = ("curve", "training", "pressure", "profile", "outlines", "packing")
-_OURS = (
-    RESULT,
-    "case.toml",
-    "report.html",
-    "fields.nc",
-    "fields-[0-9]*.nc",
-    "model.nc",
-    "model-[0-9]*.nc",
-    "concentration.nc",
-    "verification.nc",
-    "curve.csv",
-    "history.csv",
-    "profile.csv",
-    "deposit.csv",
-    *(f"{name}.{kind}" for name in _FIGURES for kind in ("png", "pdf")),
+from grainflow.files import PARTIAL, locked, refuse_inputs
+from grainflow.store.case import write_case
+from grainflow.store.manifest import (
+    CASE,
+    MANIFEST,
+    Entry,
+    Product,
+    digest_of,
+    read_manifest,
+    write_manifest,
 )
+from grainflow.store.records import RESULT
+
+Case: TypeAlias = dict[str, Any] | Path | None
+"""The options to write as case.toml, or the folder's own case.toml where that already has them."""
 
 
-def claim(folder: Path, overwrite: bool, outputs: tuple[str, ...] = _OURS) -> None:
-    """Make sure, before any work, that results can go to `folder` and would replace nothing."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give a folder for the results.")
-    if (earlier := _earlier(folder, outputs)) and not overwrite:
-        raise InputError(
-            f"{folder} already holds {earlier[0].name}. Choose another folder, or pass --overwrite."
-        )
-    existing = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
-    try:
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        raise InputError(f"Cannot write in {existing}. Choose another folder.") from error
+@dataclass(frozen=True)
+class Destination:
+    folder: Path
+    product: Product
+    overwrite: bool
+    inputs: Sequence[Path] = ()
+    case: Case = None
+
+    @contextmanager
+    def claimed(self, names: Iterable[str]) -> Iterator[None]:
+        """Hold the folder for a run, once it is sure that the files `names` can go there."""
+        with locked(self.folder):
+            self._replaced([*names, *[CASE] * isinstance(self.case, dict)])
+            yield
+
+    @contextmanager
+    def staged(self) -> Iterator[Path]:
+        """Yield a place to write. Its files then take the place of the earlier product's."""
+        with self.claimed([]):
+            for abandoned in self.folder.glob(f"{PARTIAL}*/"):
+                shutil.rmtree(abandoned, ignore_errors=True)
+            work = self.folder / f"{PARTIAL}{os.getpid()}"
+            try:
+                (stage := work / "new").mkdir(parents=True)
+                yield stage
+                if isinstance(self.case, dict):
+                    write_case(stage / CASE, self.case, self.folder)
+                self._install(stage, work)
+            finally:
+                shutil.rmtree(work, ignore_errors=True)
+
+    def _install(self, stage: Path, aside: Path) -> None:
+        new = {path.name: Entry(self.product, digest_of(path)) for path in stage.iterdir()}
+        others = {n: e for n, e in read_manifest(self.folder).items() if e.product != self.product}
+        old = self._replaced(new) + [MANIFEST] * (self.folder / MANIFEST).exists()
+        write_manifest(stage, others | new)
+        # A kill at any point leaves no result.json beside another run's files, and none unlisted.
+        moves = [(self.folder / name, aside / name) for name in old]
+        arriving = [MANIFEST, *sorted(new, key=lambda name: name == RESULT)]
+        moves += [(stage / name, self.folder / name) for name in arriving]
+        done = []
+        try:
+            for source, target in moves:
+                source.replace(target)
+                done.append((source, target))
+        except BaseException:  # as when a spreadsheet on Windows holds a table open
+            for source, target in reversed(done):
+                target.replace(source)
+            raise
+
+    def _replaced(self, names: Iterable[str]) -> list[str]:
+        """The files that go when `names` are written, result.json first, if that is allowed."""
+        folder, entries = self.folder, read_manifest(self.folder)
+        in_the_way = [name for name in names if os.path.lexists(folder / name)]
+        earlier = [name for name, entry in entries.items() if entry.product == self.product]
+        if isinstance(self.case, Path) and CASE in earlier:
+            earlier.remove(CASE)
+        touched = sorted({*earlier, *in_the_way}, key=lambda name: (name != RESULT, name))
+        refuse_inputs((folder / name for name in touched), self.inputs)
+        ours = [name for name in touched if _is_as_written(folder / name, entries.get(name))]
+        if theirs := [name for name in in_the_way if name not in ours]:
+            why = "has changed since grainflow wrote it" if theirs[0] in entries else "is yours"
+            raise InputError(
+                f"{folder / theirs[0]} {why}, and this run writes a file of that name. "
+                "Move it away, or choose another folder."
+            )
+        if ours and not self.overwrite:
+            raise InputError(
+                f"{folder} already holds {ours[0]}. Choose another folder, or pass --overwrite."
+            )
+        return ours
 
 
-def claim_checkpoints(folder: Path, resume: bool, overwrite: bool) -> None:
-    found = list(folder.glob(CHECKPOINTS))
-    if resume and not found:
-        raise InputError(f"{folder} holds no checkpoint. Run without --resume.")
-    if found and not resume and not overwrite:
-        raise InputError(f"{folder} holds an unfinished run. Pass --resume, or --overwrite.")
-    if not resume:
-        drop_checkpoints(folder)
-
-
-def drop_checkpoints(folder: Path) -> None:
-    for path in folder.glob(CHECKPOINTS):
-        path.unlink()
-
-
-@contextmanager
-def staged(folder: Path, overwrite: bool, outputs: tuple[str, ...] = _OURS) -> Iterator[Path]:
-    """Yield a place to write. Its files move to `folder` afterwards, result.json last."""
-    claim(folder, overwrite, outputs)
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as name:
-        yield Path(name)
-        if (folder / RESULT).exists():  # so that no figure of the earlier result outlives it
-            for path in _earlier(folder, outputs):
-                path.unlink()
-        for path in sorted(Path(name).iterdir(), key=lambda path: path.name == RESULT):
-            path.replace(folder / path.name)
-
-
-def _earlier(folder: Path, outputs: tuple[str, ...]) -> list[Path]:
-    paths = sorted(folder.glob("*"), key=lambda path: path.name != RESULT)
-    return [path for path in paths if any(fnmatch(path.name, pattern) for pattern in outputs)]
+def _is_as_written(path: Path, entry: Entry | None) -> bool:
+    """A file that was edited is the user's. A damaged result.json must stay replaceable."""
+    if entry is None or path.is_symlink():
+        return False
+    return path.name == RESULT or entry.sha256 is None or entry.sha256 == digest_of(path)

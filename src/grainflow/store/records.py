@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from grainflow.errors import InputError
-from grainflow.store.folder import RESULT
 
 FORMAT_VERSION = 2
+RESULT = "result.json"
 _PACKAGES = ("grainflow", "jax", "jaxlib", "numpy", "scipy", "xarray")
 
 
@@ -44,12 +44,12 @@ def folder_of(result: str | PathLike[str]) -> Path:
 def read_record(folder: Path) -> dict[str, Any]:
     try:
         record = json.loads((folder / RESULT).read_bytes())
-        stored = record["format_version"]
+        stored = int(record["format_version"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder} holds no readable {RESULT}. Give a result's folder.") from error
     if stored > FORMAT_VERSION:
         raise InputError(f"{folder} was written by a newer grainflow. Upgrade to open it.")
-    return _from_version_1(record) if stored == 1 else record
+    return {"reading": []} | (_from_version_1(record) if stored == 1 else record)
 
 
 def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:

@@ -9,29 +9,40 @@ import numpy as np
 import xarray as xr
 
 import grainflow as gf
-from grainflow.errors import ConvergenceError, GrainflowError, InputError
+from grainflow.errors import ConvergenceError, GrainflowError, InputError, explained
 from grainflow.files import atomic
 from grainflow.physics.laws import LAWS, law_named
 from grainflow.settings import taken
 from grainflow.simulation.scenarios import SCENARIOS, scenario_named
-from grainflow.store.folder import drop_checkpoints
+from grainflow.store.checkpoint import drop_checkpoints
 from grainflow.store.netcdf import read_netcdf, write_netcdf
 from grainflow.store.records import plain
 from grainflow.study.plan import Job
 from grainflow.uncertainty.summary import Answer
 
 FORMAT_VERSION = 1
+_FINISHED = ("done", "not converged")
 Row = dict[str, Any]
 
 
-def kept(job: Job, out: Path) -> Row | None:
-    path = out / "jobs" / job.name / "row.json"
-    if not path.exists():
+def stored_in(folder: Path) -> dict[str, Any] | None:
+    """What a finished job left in its folder. A damaged one counts as never run."""
+    try:
+        stored = json.loads((folder / "row.json").read_bytes())
+        newer = stored["format_version"] > FORMAT_VERSION
+        whole = newer or (stored["row"]["status"] in _FINISHED and "seconds" in stored["row"])
+    except (OSError, ValueError, KeyError, TypeError):
         return None
-    stored = json.loads(path.read_bytes())
-    if stored["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{path} was written by a newer grainflow. Upgrade to continue.")
-    return stored["row"]
+    if newer:
+        raise InputError(f"{folder} was written by a newer grainflow. Upgrade to continue.")
+    return stored if whole else None
+
+
+def kept(job: Job, out: Path) -> Row | None:
+    folder = out / "jobs" / job.name
+    needed = ("observed.nc", "truth.nc") if job.stages.keys() == {"simulate"} else ()
+    stored = stored_in(folder)
+    return stored["row"] if stored and all((folder / name).exists() for name in needed) else None
 
 
 def run(job: Job, out: Path, simulated: Row | None = None) -> Row:
@@ -50,8 +61,8 @@ def run(job: Job, out: Path, simulated: Row | None = None) -> Row:
             row = _simulate(folder, **job.stages["simulate"])
     except Exception as error:  # one bad job must not end the study
         drop_checkpoints(folder)  # they may be the cause
-        known = isinstance(error, GrainflowError)
-        return failure(str(error) if known else f"{type(error).__name__}: {error}")
+        known = str(error) if isinstance(error, GrainflowError) else explained(error)
+        return failure(known or f"{type(error).__name__}: {error}")
     row = plain({"status": "done"} | row | {"seconds": round(time.perf_counter() - started, 1)})
     with atomic(folder / "row.json") as path:
         path.write_text(
@@ -110,6 +121,7 @@ def _segregate(measured: str | None = None, free: Any = (), **options: Any) -> R
 
 def _findings(answer: Answer) -> Row:
     row: Row = {} if answer.sound else {"why": " ".join(answer.advice)}
+    row |= {"reading": " ".join(answer.reading)} if answer.reading else {}
     for name, found in answer.parameters.items():
         if found.verdict != "fixed":
             row[f"{name} verdict"] = found.verdict

@@ -13,13 +13,16 @@ from grainflow.data.conditions import Conditions
 from grainflow.data.degrading import degraded
 from grainflow.errors import InputError
 from grainflow.inverse.options import Options
-from grainflow.io.listing import files_in
+from grainflow.io.file import File
+from grainflow.io.inputs import inputs_of
+from grainflow.io.numbering import in_time
 from grainflow.physics.laws import LAWS
 from grainflow.segregation.settings import Settings as Segregating
 from grainflow.settings import key, names_in
 from grainflow.simulation.scenarios import SCENARIOS
 from grainflow.simulation.settings import Settings as Simulating
-from grainflow.store.case import PATHS, plain_keys, read_toml
+from grainflow.store.case import PATHS, path_from, plain_keys, read_toml
+from grainflow.store.manifest import digest_of
 
 MAX_JOBS = 10_000
 
@@ -49,7 +52,7 @@ class Job:
     @classmethod
     def of(cls, stages: dict[str, dict[str, Any]], digests: dict[str, str]) -> "Job":
         described = {
-            stage: {k: _digest(v, digests) if k in PATHS else v for k, v in options.items()}
+            stage: {k: _digest(k, v, digests) if k in PATHS else v for k, v in options.items()}
             for stage, options in stages.items()
         }
         text = json.dumps(described, sort_keys=True, default=str)
@@ -62,17 +65,29 @@ class Job:
         return None if options is None else Job.of({"simulate": options}, {})
 
 
-def _digest(source: str, known: dict[str, str]) -> str:
+def _digest(key: str, source: str, known: dict[str, str]) -> str:
+    """Of the files' contents, and of their places in time unless those follow from their order."""
     if source not in known:
         digest = hashlib.sha256()
-        try:
-            for path in sorted(files_in(source)):
-                with path.open("rb") as file:
-                    digest.update(hashlib.file_digest(file, "sha256").digest())
-        except InputError:
+        paths = inputs_of({key: source})
+        for path in sorted(paths):
+            digest.update(bytes.fromhex(digest_of(path)))
+        if not paths:
             digest.update(source.encode())  # the job will fail, and say why
+        elif paths[1:] and key != "rheology" and not _in_order(paths):
+            digest.update(repr(sorted(path.parts[-2:] for path in paths)).encode())
         known[source] = digest.hexdigest()
     return known[source]
+
+
+def _in_order(paths: list[Path]) -> bool:
+    """Whether the names number the frames 1, 2, 3 and so on as they sort."""
+    try:
+        order = in_time([File(path) for path in sorted(paths)])
+    except InputError:
+        return False
+    places = list(zip((file.path for file in order.files), order.counts, strict=True))
+    return order.even and places == [(path, n) for n, path in enumerate(sorted(paths))]
 
 
 def jobs_in(path: Path) -> list[Job]:
@@ -111,7 +126,7 @@ def _grid(stage: str, table: dict[str, Any], path: Path) -> list[dict[str, Any]]
                     f"Choose from: {', '.join(sorted(_KEYS[stage]))}."
                 )
             if name in PATHS:
-                axes[name] = [str(path.parent.absolute() / str(value)) for value in values]
+                axes[name] = [path_from(path.parent.absolute(), value) for value in values]
         _refuse_many(len(found) + math.prod(map(len, axes.values())), path)
         found += [
             dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())

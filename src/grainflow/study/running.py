@@ -1,19 +1,25 @@
 """`run_study`: hands the jobs to Dask, and gathers their rows."""
 
 import logging
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pandas as pd
 
 from grainflow.errors import InputError, missing_extra
+from grainflow.io.inputs import inputs_of
 from grainflow.progress import Progress, Watcher
 from grainflow.report.study import write_study
 from grainflow.settings import count
-from grainflow.store.folder import claim
+from grainflow.store.case import PATHS
+from grainflow.store.folder import Destination
+from grainflow.store.manifest import STUDY
+from grainflow.store.records import plain
 from grainflow.study import jobs
 from grainflow.study.plan import Job, jobs_in
 
@@ -33,30 +39,50 @@ def run_study(
     planned, out = jobs_in(Path(study)), Path(out).absolute()
     if workers is not None and count("workers", workers) and scheduler:
         raise InputError("--workers is for local processes. Leave it out beside --scheduler.")
-    # A table is replaced unasked only by one that has all of its jobs.
-    claim(
-        out, overwrite or _listed(out) <= {job.name for job in planned}, ("table.csv", "study.p*")
-    )
-    rows = {job.name: row for job in planned if (row := jobs.kept(job, out))}
-    if waiting := [job for job in planned if job.name not in rows]:
-        for name, row in _on_dask(waiting, out, workers, scheduler):
-            rows[name] = row
-            if watch:
-                failed = sum(row["status"] != "done" for row in rows.values())
-                watch(Progress(len(rows), len(planned), {"jobs": len(rows), "failed": failed}))
-    options = pd.DataFrame([_options(job) for job in planned])
-    varied = options.loc[:, options.astype(str).nunique(dropna=False) > 1]
-    results = pd.DataFrame([rows[job.name] | {"job": job.name} for job in planned])
-    table = pd.concat([varied, results], axis=1)
-    write_study(table, list(varied), out)
+    inputs = [Path(study), *inputs_of(_paths(planned))]
+    destination = Destination(out, "study", overwrite or _covers(planned, out), inputs)
+    with destination.claimed(STUDY):
+        rows = {job.name: row for job in planned if (row := jobs.kept(job, out))}
+        if waiting := [job for job in planned if job.name not in rows]:
+            for name, row in _on_dask(waiting, out, workers, scheduler):
+                rows[name] = row
+                if watch:
+                    failed = sum(row["status"] != "done" for row in rows.values())
+                    watch(Progress(len(rows), len(planned), {"jobs": len(rows), "failed": failed}))
+        options = pd.DataFrame([_options(job) for job in planned])
+        varied = options.loc[:, options.astype(str).nunique(dropna=False) > 1]
+        results = pd.DataFrame([rows[job.name] | {"job": job.name} for job in planned])
+        table = pd.concat([varied, results], axis=1)
+        write_study(table, list(varied), destination)
     return table
 
 
-def _listed(out: Path) -> set[str]:
+def _paths(planned: list[Job]) -> dict[str, list[str]]:
+    tables = [options for job in planned for options in job.stages.values()]
+    return {key: list({table[key] for table in tables if key in table}) for key in PATHS}
+
+
+def _covers(planned: list[Job], out: Path) -> bool:
+    """Whether the new table has every job of the one in `out`, if perhaps on changed data."""
     try:
-        return set(pd.read_csv(out / "table.csv", dtype=str)["job"])
+        listed = set(pd.read_csv(out / STUDY[0], dtype=str)["job"])
     except (OSError, ValueError, KeyError):
-        return {"something else"}
+        return False
+    stages = [plain(job.stages) for job in planned]
+    return all(
+        (jobs.stored_in(out / "jobs" / str(name)) or {}).get("stages") in stages
+        for name in listed - {job.name for job in planned}
+    )
+
+
+@contextmanager
+def _script_hidden() -> Iterator[None]:
+    """A spawned worker would otherwise run the user's script again, which it does not need."""
+    script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = script
 
 
 def _options(job: Job) -> dict[str, Any]:
@@ -81,6 +107,7 @@ def _on_dask(
     except ImportError as error:
         raise missing_extra("A study", "study") from error
     with ExitStack() as stack:
+        stack.enter_context(_script_hidden())
         place: Any = scheduler or stack.enter_context(
             LocalCluster(
                 n_workers=min(workers or CPU_COUNT, len(waiting)),

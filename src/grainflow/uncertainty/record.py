@@ -6,7 +6,7 @@ from typing import Any
 from grainflow.uncertainty.summary import Answer
 from grainflow.uncertainty.verdicts import Check, Finding
 
-_AS_THEY_ARE = ("converged", "advice", "correlations", "settings", "input_hash")
+_AS_THEY_ARE = ("converged", "advice", "correlations", "settings", "input_hash", "reading")
 
 
 def record_of(answer: Answer) -> dict[str, Any]:

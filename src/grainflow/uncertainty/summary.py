@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from html import escape
 from math import floor, log10
+from pathlib import Path
 from typing import Any, ClassVar
 
 from grainflow.uncertainty.verdicts import Check, Finding
@@ -20,6 +21,11 @@ class Answer:
     settings: dict[str, Any] = field(default_factory=dict)
     input_hash: str | None = None
     converged: bool = True
+    reading: list[str] = field(default_factory=list)
+    """What was dropped or left aside as the input was read."""
+
+    inputs: list[Path] = field(default_factory=list)
+    """The files that were read, which saving never replaces. They are not stored."""
 
     @property
     def values(self) -> dict[str, float]:
@@ -57,11 +63,14 @@ class Answer:
                 rows.append((name, "-", "-", found.verdict))
         return rows
 
+    def _sentences(self) -> list[str]:
+        return [*self.advice, *self.remarks(), *self.reading]
+
     def __repr__(self) -> str:
         rows = [("", "value", "95% interval", "verdict"), *self.rows()] if self.parameters else []
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join(filter(None, [self.headline(), *table, *self.advice, *self.remarks()]))
+        return "\n".join(filter(None, [self.headline(), *table, *self._sentences()]))
 
     def _repr_html_(self) -> str:
         def line(tag: str, cells: tuple[str, ...]) -> str:
@@ -69,5 +78,5 @@ class Answer:
 
         rows = [line("th", ("", "value", "95% interval", "verdict"))] * bool(self.parameters)
         rows += [line("td", row) for row in self.rows()]
-        notes = "".join(f"<p>{escape(note)}</p>" for note in (*self.advice, *self.remarks()))
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self._sentences())
         return f"<p><b>{escape(self.headline())}</b></p><table>{''.join(rows)}</table>{notes}"

@@ -1,27 +1,26 @@
 """Basilisk's output_field."""
 
 import re
-from pathlib import Path
 
-from grainflow.io.frame import Frame, frame_of
-from grainflow.io.table import read_table
+from grainflow.io.file import File
+from grainflow.io.frame import Contents, Evidence, Reader, frame_of
+from grainflow.io.simulated import filled_by
 
-NAME = "basilisk"
 _NO_DATA = 1e29
 
 
-def recognises(path: Path, head: str) -> bool:
-    return bool(re.search(r"1:x\W+2:y", head))
+def _read(file: File) -> Contents:
+    table = file.table
+    table.names = re.findall(r"\d+:([\w.]+)", " ".join(table.preamble))[-table.width :]
+    x, y, u, v = (table.need(name) for name in ("x", "y", "ux", "uy"))
+    measured, grains = abs(u.values) < _NO_DATA, None
+    if fraction := table.find("f"):
+        measured, grains = filled_by(fraction.values * measured)
+    return Contents([frame_of(x, y, u, v, file, measured=measured, grains=grains)], table.notes)
 
 
-def read(path: Path) -> list[Frame]:
-    table = read_table(path)
-    names = re.findall(r"\d+:([\w.]+)", " ".join(table.preamble))
-    x, y, u, v = (table.need(name, names=names) for name in ("x", "y", "ux", "uy"))
-    measured = abs(u.values) < _NO_DATA
-    if fraction := table.find("f", names=names):
-        # The air has velocities too, and a cell that it shares with grains mixes the two.
-        grains = measured & (fraction.values > 0.5)
-        measured = measured & (fraction.values > 0.999)
-        return [frame_of(x, y, u, v, path, measured=measured, grains=grains)]
-    return [frame_of(x, y, u, v, path, measured=measured)]
+def _claims(file: File) -> object:
+    return re.search(r"1:x\W+2:y", file.head)
+
+
+READER = Reader("basilisk", Evidence.SIGNATURE, _claims, _read, simulated=True)

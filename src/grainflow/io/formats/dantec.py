@@ -1,26 +1,20 @@
 """Dantec DynamicStudio's tab and comma exports."""
 
 import re
-from pathlib import Path
 
-from grainflow.io.frame import PIV, Frame, expect_rows, frame_of
-from grainflow.io.table import Column, Table, parse_label, read_table
-
-NAME = "dantec"
+from grainflow.io.file import File
+from grainflow.io.frame import PIV, Contents, Evidence, Reader, expect_rows, frame_of
+from grainflow.io.table import Column, Table, parse_label
 
 
-def recognises(path: Path, head: str) -> bool:
-    return ">>*header*<<" in head
-
-
-def read(path: Path) -> list[Frame]:
-    table = read_table(path)
+def _read(file: File) -> Contents:
+    table = file.table
     if size := re.search(r"Width=(\d+)\W+Height=(\d+)", " ".join(table.preamble), re.IGNORECASE):
-        expect_rows(path, len(table.cells), int(size[1]) * int(size[2]))
+        expect_rows(file, len(table), size.groups())
     x, y = (_physical(table, axis) for axis in "xy")
     u, v = (table.need(name, f"{name}pix") for name in "uv")
     measured = table.need("status").values == 0
-    return [frame_of(x, y, u, v, path, measured=measured, facts=PIV)]
+    return Contents([frame_of(x, y, u, v, file, measured=measured, facts=PIV)], table.notes)
 
 
 def _physical(table: Table, axis: str) -> Column:
@@ -29,4 +23,7 @@ def _physical(table: Table, axis: str) -> Column:
         for index, (name, unit) in enumerate(map(parse_label, table.names)):
             if name == axis and unit and (unit == "pix") == pixels:
                 return Column(table.at(index), unit)
-    return table.need(f"{axis} (mm)")
+    return table.need(f"{axis} in mm")
+
+
+READER = Reader("dantec", Evidence.SIGNATURE, lambda file: ">>*header*<<" in file.head, _read)

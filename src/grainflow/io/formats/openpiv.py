@@ -1,36 +1,27 @@
-"""OpenPIV's text files, and tables with no names, which it and PIVlab both write."""
+"""OpenPIV's text files with a header. Those without one are in nameless.py."""
 
-import re
-from pathlib import Path
+from grainflow.io.file import File
+from grainflow.io.formats.columns import frames_of
+from grainflow.io.frame import PIV, Contents, Evidence, Reader, moving
 
-import numpy as np
-
-from grainflow.io.formats import pivlab
-from grainflow.io.frame import PIV, Frame, frame_of
-from grainflow.io.table import Column, read_table
-
-NAME = "openpiv"
+_RATIOS = ("s2n", "sig2noise", "snr")
 
 
-def recognises(path: Path, head: str) -> bool:
-    named = re.search(r"^\W*x\W+y\W+u\W+v\W+(flags|mask|sig2noise)\b", head, re.MULTILINE)
-    return bool(named) or not re.search(r"(?<![a-z])x(?![a-z])", head)
+def _read(file: File) -> Contents:
+    table = file.table
+    u, v = table.need("u").values, table.need("v").values
+    flags, mask = table.find("flags"), table.find("mask")
+    measured = None if flags or mask or table.find("valid") else moving(u, v)
+    grains = (mask.values == 0) & ((flags.values == 0) | moving(u, v)) if flags and mask else None
+    layout = "any" if {"t", "time", "frame"} & set(table.bare_names) else "whole grid"
+    return Contents(
+        frames_of(table, measured, grains=grains, facts=PIV, layout=layout), table.notes
+    )
 
 
-def read(path: Path) -> list[Frame]:
-    table = read_table(path)
-    grains = None
-    if table.find("x"):
-        x, y, u, v = (table.need(name) for name in "xyuv")
-        marks = [column.values for name in ("flags", "mask") if (column := table.find(name))]
-    else:
-        x, y, u, v = (Column(table.at(index), None) for index in range(4))
-        if len(x.values) > 1 and x.values[0] == x.values[1]:  # PIVlab alone varies y fastest
-            return pivlab.from_table(table)
-        extra = [table.at(index) for index in range(4, min(table.width, 6))]
-        # A fifth column that is not whole numbers is a quality ratio, not a flag.
-        marks = [column for column in extra if np.isin(column, (0, 1, 2)).all()]
-    if len(marks) == 2:
-        grains = (marks[1] == 0) & ((marks[0] == 0) | (u.values != 0) | (v.values != 0))
-    measured = np.all([mark == 0 for mark in marks], axis=0)
-    return [frame_of(x, y, u, v, path, measured=measured, grains=grains, facts=PIV)]
+def _claims(file: File) -> bool:
+    names = file.table.bare_names
+    return names[:4] == list("xyuv") and bool({"flags", "mask", *_RATIOS} & set(names[4:5]))
+
+
+READER = Reader("openpiv", Evidence.OWN_NAMES, _claims, _read)

@@ -1,52 +1,105 @@
-"""PIVlab's MATLAB export."""
+"""PIVlab's MATLAB export, and the workspace that its scripts save."""
 
+import io
 import re
-from pathlib import Path
+import warnings
+from typing import Any
 
 import numpy as np
 
-from grainflow.errors import InputError
-from grainflow.io.formats.pivlab import MEASURED
-from grainflow.io.frame import PIV, Frame
+from grainflow.errors import InputError, NoData
+from grainflow.io.file import File
+from grainflow.io.formats.pivlab import MEASURED, maybe_displacement
+from grainflow.io.frame import PIV, PIXELS, Contents, Evidence, Frame, Reader
 
-NAME = "pivlab-mat"
+_STAGES = ("_filtered", "_filt", "_original", "")
+"""Validated vectors first. The scripts name them _filt, and give the raw ones no ending."""
+
+_FIELDS = [f"{name}{stage}" for name in ("u", "v", "typevector") for stage in _STAGES]
+_WANTED = [*_FIELDS, "x", "y", "u_smoothed", "units", "info", "calxy", "calu", "caluv"]
+_MOST_STATISTICS = 8
 
 
-def recognises(path: Path, head: str) -> bool:
-    return path.suffix.lower() == ".mat"
-
-
-def read(path: Path) -> list[Frame]:
+def _read(file: File) -> Contents:
     from scipy.io import loadmat
 
-    refusal = InputError(
-        f"{path} is not a whole PIVlab export; it may be a saved session. "
-        "In PIVlab, export the results as a MAT file."
-    )
+    data, remedy = file.data(), "In PIVlab, export the results as a MAT file."
+    if data.startswith(b"MATLAB 7.3"):
+        raise NoData(f"{file} is in MATLAB's format 7.3, as a saved session is. {remedy}")
     try:
-        stored = loadmat(path)
+        stored = loadmat(io.BytesIO(data), variable_names=_WANTED)
     except Exception as error:  # SciPy raises many kinds for a file that is not MATLAB 5
-        raise refusal from error
-    if not {"x", "y", "u_original", "v_original", "typevector_original"} <= stored.keys():
-        raise refusal
-
-    def series(name: str) -> list[np.ndarray]:
-        value = stored.get(name, np.empty(0))
-        return [np.ravel(one) for one in (value.flat if value.dtype == object else [value])]
-
-    named = re.findall(r"px/frame|m/s|m/frame|px|\bm\b", str(np.ravel(stored.get("units", ""))[0]))
-    facts = PIV | dict(zip(("length_unit", "velocity_unit"), named, strict=False))
-    if "calxy" in stored and np.abs(stored.get("calu", 0)) == stored["calxy"] and "m/s" in named:
-        facts["maybe_displacement"] = True
+        raise InputError(f"{file} is cut off or not a MATLAB file. {remedy}") from error
     stages = [
-        [series(f"{name}_{stage}") for name in ("u", "v", "typevector")]
-        for stage in ("filtered", "original")
+        [_frames(stored, f"{n}{stage}") for n in ("u", "v", "typevector")] for stage in _STAGES
     ]
-    frames = []
-    for index, (x, y) in enumerate(zip(series("x"), series("y"), strict=True)):
-        done = [s for s in stages if all(len(part) > index and part[index].size for part in s)]
+    stages = [stage for stage in stages if all(stage)]
+    xs, ys, facts, frames = _frames(stored, "x"), _frames(stored, "y"), _facts(stored), []
+    if not (stages and xs and ys):
+        raise NoData(f"{file} has no x, y, u, v and typevector; it may be a session. {remedy}")
+    for index in range(max(len(stage[0]) for stage in stages)):
+        x, y = (axis[min(index, len(axis) - 1)] for axis in (xs, ys))
+        done = [s for s in stages if all(p[index:] and p[index].size == x.size > 0 for p in s)]
         if not done:
-            raise InputError(f"Frame {index + 1} of {path} is empty. Analyse it, and export again.")
+            raise InputError(f"Frame {index + 1} of {file} is empty. Analyse it, and export again.")
         u, v, kind = (part[index] for part in done[0])
-        frames.append(Frame(x, y, u, v, np.isin(kind, MEASURED), kind > 0, facts=facts))
-    return frames
+        raw = done[-1][2][index]  # a script's validation can overwrite the mask's type
+        measured = np.isin(kind, MEASURED) & (raw > 0)
+        frames.append(Frame(x, y, u, v, measured, (kind > 0) & (raw > 0), facts=facts))
+    smoothed = _frames(stored, "u_smoothed")
+    sources = [
+        smoothed[index] if smoothed[index:] and smoothed[index].size == frame.u.size else frame.u
+        for index, frame in enumerate(frames)
+    ]
+    count = _before_statistics(sources, [frame.u for frame in frames])
+    note = f"Left out the last {len(frames) - count} frame(s), which are statistics of the others."
+    return Contents(frames[:count], [note] * (count < len(frames)))
+
+
+def _frames(stored: dict[str, Any], name: str) -> list[np.ndarray]:
+    """From a cell array, from a matrix, or from an array with the frames on its third axis."""
+    if (value := stored.get(name)) is None or not value.size:
+        return []
+    if value.dtype == object:
+        return [np.ravel(one) for one in value.flat]
+    return list(np.atleast_3d(value).reshape(value.shape[0] * value.shape[1], -1).T)
+
+
+def _facts(stored: dict[str, Any]) -> dict[str, Any]:
+    said = str(np.ravel(stored.get("units", stored.get("info", "")))[:1])
+    if not (named := re.findall(r"px/frame|m/s|m/frame|px|\bm\b", said)):
+        return PIV | (PIXELS if "calxy" not in stored and "u_original" not in stored else {})
+    factors = [float(np.ravel(stored[n])[0]) for n in ("calxy", "calu", "caluv") if n in stored]
+    doubt = maybe_displacement(factors[:2]) if "m/s" in named else {}
+    return PIV | dict(zip(("length_unit", "velocity_unit"), named, strict=False)) | doubt
+
+
+def _before_statistics(sources: list[np.ndarray], frames: list[np.ndarray]) -> int:
+    """How many frames precede those that PIVlab appends, which this export does not label."""
+    if len({frame.size for frame in frames}) > 1:
+        return len(frames)
+    probes = np.flatnonzero(np.isfinite(frames[-1]) & (frames[-1] != 0))
+    probes = probes[:: len(probes) // 200 + 1]
+    earlier = np.array([source[probes] for source in sources], float)
+    for count in range(max(2, len(frames) - _MOST_STATISTICS), len(frames)):
+        with warnings.catch_warnings(action="ignore"):  # of points that no frame measured
+            spread = np.nanstd(earlier[:count], 0, ddof=1)
+            statistics = [np.nanmean(earlier[:count], 0), spread, spread**2 / 2]
+            statistics += [np.nansum(earlier[:count], 0)] * (count > 2)
+        matches = (
+            max(
+                np.sum(np.isclose(abs(frame[probes]), abs(s), 1e-4, 0) & (spread > 0))
+                for s in statistics
+            )
+            for frame in frames[count:]
+        )
+        if all(matched > len(probes) / 2 for matched in matches):
+            return count
+    return len(frames)
+
+
+def _claims(file: File) -> bool:
+    return file.suffix == ".mat" and not file.name.endswith("_track.mat")
+
+
+READER = Reader("pivlab-mat", Evidence.CONTAINER, _claims, _read)

@@ -64,7 +64,7 @@ def started(box: Box, material: Material, fill: np.ndarray, u: np.ndarray, v: np
 
 def advanced(box: Box, material: Material, state: State, until: float) -> State:
     """The state one step later. Steps are even, so that one of them ends at `until`."""
-    steps = math.ceil((until - state.time) / _longest_step(box, material, state) - 1e-9)
+    steps = math.ceil((until - state.time) / _next_step(box, material, state) - 1e-9)
     step = (until - state.time) / steps
     ratio = step / state.step if state.taken else 0.0
     memory = ratio / (1 + 2 * ratio)
@@ -115,10 +115,16 @@ def _window(fill: np.ndarray) -> tuple[tuple[slice, slice], ...]:
     return tuple((slice(columns + right), slice(rows + above)) for right, above in margins)
 
 
-def _longest_step(box: Box, material: Material, state: State) -> float:
+def longest_step(box: Box, material: Material) -> float:
+    """However slowly the grains move."""
     wave_speed = material.depth**0.5
+    return wave_speed / 4 if box.periodic else _COURANT / (_SLOWEST * wave_speed)
+
+
+def _next_step(box: Box, material: Material, state: State) -> float:
+    longest = min(longest_step(box, material), 1.5 * state.step)
     if box.periodic:
-        return min(wave_speed / 4, 1.5 * state.step)
+        return longest
     cells, *_, nodes = _window(state.fill)
     velocities = face_velocities(state.stream[nodes] + state.step / 2 * state.trend[nodes])
     touching = faces_of(state.fill[cells] > 1e-3)
@@ -126,4 +132,4 @@ def _longest_step(box: Box, material: Material, state: State) -> float:
         np.abs(velocity[faces]).max(initial=0)
         for velocity, faces in zip(velocities, touching, strict=True)
     )
-    return min(_COURANT / max(fastest, _SLOWEST * wave_speed), 1.5 * state.step)
+    return min(_COURANT / fastest, longest) if fastest else longest
