@@ -20,10 +20,8 @@ def lattice(*counts):
 
 def snapshot(columns, step=0, box=(12, 4, 30), bounds="pp pp ff"):
     table = np.column_stack(list(columns.values()))
-    head = (
-        f"ITEM: TIMESTEP\n{step}\nITEM: NUMBER OF ATOMS\n{len(table)}\n"
+    head = f"ITEM: TIMESTEP\n{step}\nITEM: NUMBER OF ATOMS\n{len(table)}\n"
     head += f"ITEM: BOX BOUNDS {bounds}\n"
-    )
     head += "".join(f"0 {side * D}\n" for side in box) + f"ITEM: ATOMS {' '.join(columns)}\n"
     return head + "".join(" ".join(f"{value:.8g}" for value in row) + "\n" for row in table)
 

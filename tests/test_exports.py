@@ -175,6 +175,7 @@ def test_more_formats(name, tmp_path):
         ("x;y;u;v\n" + rows(X, Y, U, V, separator=";").replace("2.1", "2,1"), "two decimal"),
         ("x;y;u;v\n1,008;16;1;1\n992;16;1;1\n", "thousands"),
         ("x y u v\n" + rows(X, Y, U, V).replace("2.1 ", ""), "line 3"),
+        ("n x y u v\n" + rows(X, X, Y, U, V) + "Total 30 240 32 -4\n", "Total"),
         ((WRITTEN / "paraview/cell_data.csv").read_text(), "Cell Centers"),
     ],
 )

@@ -14,10 +14,9 @@ from grainflow.data.observations import observations_of
 SPHERES = Path(__file__).parents[1] / "benchmarks" / "spheres"
 
 
-def assert_follows(result, shear_file, within, half_width, size=1.0):
-    """`size` is the fit's grain diameter over the one that defines I in the file."""
+def assert_follows(result, shear_file, within, half_width):
     shear = pd.read_csv(shear_file).query("0.03 <= I <= 0.3")
-    curve = result.curve.interp(I=size * shear.I)
+    curve = result.curve.interp(I=shear.I)
     assert result.sound
     assert curve.mu.values == pytest.approx(shear.mu.values, rel=within)
     assert ((curve.low.values < shear.mu) & (shear.mu < curve.high.values)).all()
@@ -40,9 +39,7 @@ def test_a_dump_of_spheres(run, reference_data, tmp_path):
     dump = spheres / "periodic" / "run.dump.gz"
     assert run("fit", dump, "--vertical", "y", "--grain-density", 2500, "--out", "r")[0] == 0
     result, shear = gf.load(tmp_path / "r"), pd.read_csv(spheres / "shear.csv")
-    assert_follows(
-        result, spheres / "shear.csv", 0.03, 0.05, result.settings["grain_diameter"] / 1.5328e-3
-    )
+    assert_follows(result, spheres / "shear.csv", 0.03, 0.05)
     assert result.settings["packing"] == pytest.approx(0.581, abs=0.01)
     measured = json.loads((tmp_path / "r" / "result.json").read_text())["runs"][0]["packing"]
     assert measured["packing"] == pytest.approx(

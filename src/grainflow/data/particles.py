@@ -7,8 +7,11 @@ from scipy.special import ndtr
 
 from grainflow.data.layout import GRID, refuse_oversize
 
-_DENSE = 0.85
-"""Below this share of the usual packing, a kernel reaches past the grains or they are loose."""
+_DENSE = 0.75
+"""Below this share of the usual packing, a kernel reaches well past the grains.
+
+Fast grains dilate by a tenth, so a higher share would drop them and lower the curve at high I.
+"""
 
 _KERNEL, _RADIUS = 0.5, 0.25
 """In cells: the kernel's standard deviation, and the usual distance of a centre from a wall."""
@@ -62,9 +65,9 @@ def coarse_grain(
         for name, amount in carried.items():
             fields[name] += np.bincount(index, share * amount, fields[name].size).reshape(shape)
 
-    fraction = fields["solid_fraction"]
+    fraction: np.ndarray = fields["solid_fraction"]
     filled = fraction > fraction.max() / 2
-    inner = binary_erosion(filled, np.ones((1, 3, 3)))  # at an edge, part of the kernel is empty
+    inner = np.asarray(binary_erosion(filled, np.ones((1, 3, 3))), bool)  # away from empty kernels
     usual = float(np.median(fraction[inner if np.any(inner) else filled]))
     dense = np.where(fraction > _DENSE * usual, fields["mass"], np.nan)
     fields |= {"u": fields["momentum_x"] / dense, "v": fields["momentum_y"] / dense}

@@ -19,7 +19,8 @@ NO_VALUE = re.compile(
 """A spreadsheet's errors in any language, and how programs spell a missing number."""
 
 _NUMBER = re.compile(r"[-+−]?((\d+([.,]\d+|\.)?|[.,]\d+)(e[-+−]?\d+)?|inf)", re.IGNORECASE)
-_COMMENT = re.compile(rf'(?:^|(?<=[ \t]))(?!{NO_VALUE.pattern})#.*|^"#.*', re.I | re.MULTILINE)
+_COMMENT = re.compile(rf'(?:^"?|(?<=[ \t]))(?!{NO_VALUE.pattern})#.*', re.I | re.MULTILINE)
+_SUMMARY = re.compile(r"total|summ?e?|mean|average|median|mittel\w*|std\w*", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _HEADER_LINES, _LONGEST_LINE = 200, 10_000
 _ENOUGH_ROWS = 8
@@ -42,7 +43,7 @@ def cells_of(text: str, source: str) -> Cells:
     body = text[sum(len(line) + 1 for line in lines[:start]) :]
     body = _COMMENT.sub("", body) if "#" in body else body
     body = body.replace("−", "-") if not body.isascii() else body
-    comma = re.search(r'"[-+]?\d*,\d' if separator == "," else r"\d,\d", body)
+    comma = re.search(r'"[-+]?\d*,\d' if separator == "," else r",(?<=\d,)\d", body)
     try:
         rows = pd.read_csv(
             io.BytesIO(body.encode()),
@@ -77,7 +78,10 @@ def cells_of(text: str, source: str) -> Cells:
     preamble = [
         line.replace("\xa0", " ").strip(" ") for line in lines[:start] if line.strip(' \t,;|"')
     ]
-    return Cells(preamble, rows.iloc[~blank, :width], notes)
+    rows = rows.iloc[~blank, :width]
+    if len(rows) > 1 and _SUMMARY.fullmatch(label := str(rows.iat[-1, 0]).strip(" :")):
+        raise InputError(f"{source} ends in the row {label!r}, which is no datum. Remove it.")
+    return Cells(preamble, rows, notes)
 
 
 def fields_of(line: str, separator: str) -> list[str]:
@@ -156,10 +160,11 @@ def _numbers_in(line: str, separator: str) -> list[bool]:
 
 
 def _first_row(lines: list[str], source: str) -> tuple[int, str]:
-    filled = [(i, line) for i, line in enumerate(lines) if _COMMENT.sub("", line).strip(' \t,;|"')]
+    lines = [_COMMENT.sub("", line) if "#" in line else line for line in lines]
+    filled = [(index, line) for index, line in enumerate(lines) if line.strip(' \t,;|"')]
     for place, (index, line) in enumerate(filled):
         for separator in SEPARATORS:
-            numbers = _numbers_in(_COMMENT.sub("", line), separator)
+            numbers = _numbers_in(line, separator)
             if sum(numbers) < 2:
                 continue
             # A title can hold numbers too, but no row like it follows.

@@ -91,7 +91,7 @@ class File:
             raise InputError(f"{self} is a kind of workbook that is not read. Save it as .xlsx.")
         if self.suffix in _WORKBOOKS:
             return _sheet_of(self)
-        if "\0" in decoded(self.start):
+        if "\0" in self.head:
             raise NoData(f"{self} is not in a known format. docs/formats.md lists them.")
         return decoded(self.data())
 

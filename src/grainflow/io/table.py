@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,7 @@ class Table:
         line = line.lstrip("#% ")
         splits = [fields_of(line, separator) for separator in SEPARATORS if separator != " "]
         splits += [fields_of(line.strip(), "\t")]
+        splits += [[*names, ""] for names in splits if names[1:] and line.endswith(SEPARATORS)]
         splits += [pattern.findall(line) for pattern in _SPACED_NAMES]
         fitting = (names for names in splits if len(names) == self.width)
         return next((names for names in fitting if any(names)), self._with_short_units(line))
@@ -99,6 +101,12 @@ class Table:
                     "Replace it with a plain number."
                 )
         return numbers.to_numpy(float)
+
+    def is_text(self, index: int) -> bool:
+        column = self._rows.iloc[:, index]
+        return (
+            column.dtype.kind not in "fiub" and not column.astype(str).str.contains(r"^\W*\d").any()
+        )
 
     def find(self, *wanted: str) -> Column | None:
         """The first of the `wanted` columns that exists, whatever its case or unit."""
@@ -162,6 +170,7 @@ class Table:
         return whole
 
 
+@lru_cache(1024)
 def parse_label(label: str) -> tuple[str, str | None]:
     """The bare name and the unit of a heading such as "Velocity u [m/s]"."""
     name, unit = _LABEL.fullmatch(label.strip()).groups()  # pyright: ignore[reportOptionalMemberAccess]

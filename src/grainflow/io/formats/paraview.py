@@ -11,7 +11,7 @@ from grainflow.io.frame import Contents, Evidence, Reader
 from grainflow.io.simulated import Arrays, contents_of
 from grainflow.io.table import Table
 
-_BOOKKEEPING = ("blockname", "blocknumber", "celltype", "cellid", "pointid", "processid")
+_BOOKKEEPING = ("blocknumber", "celltype", "cellid", "pointid", "processid")
 _POINTS = ("points", "cellcenters", "coordinates")
 
 
@@ -20,14 +20,14 @@ def arrays_in(table: Table, component: str) -> Arrays:
     parts: dict[str, list[np.ndarray]] = {}
     names = [(name.lower().strip('"'), index) for index, name in enumerate(table.names)]
     for name, index in sorted(names):
-        if table.bare_names[index] not in _BOOKKEEPING:
+        if table.bare_names[index] not in _BOOKKEEPING and not table.is_text(index):
             parts.setdefault(re.sub(f"{component}$", "", name), []).append(table.at(index))
     return {name: np.column_stack(p) if p[1:] else p[0] for name, p in parts.items()}
 
 
 def _read(file: File) -> Contents:
     table = file.table
-    arrays = arrays_in(table, r"([:_][012xyz]|[:_ ]*\([012]\))")
+    arrays = arrays_in(table, r"[:_ ][012xyz]")
     points = next((arrays.pop(name) for name in _POINTS if name in arrays), None)
     if points is None or points.ndim < 2:
         raise InputError(
@@ -53,8 +53,10 @@ def _is_stacked(points: np.ndarray) -> bool:
     return len(np.unique(points, axis=0)) <= len(points) / 2
 
 
-def _claims(file: File) -> object:
-    return re.search(r"""\b(points|u|velocity)[:_]0"?\W+\1[:_]1\b""", file.head)
+def _claims(file: File) -> bool:
+    names = [name.lower() for name in file.table.names]
+    has_parts = any(re.fullmatch(r"(points|u|velocity)[:_ ]0", name) for name in names)
+    return has_parts and "x" not in file.table.bare_names
 
 
 READER = Reader("paraview", Evidence.OWN_NAMES, _claims, _read, simulated=True)

@@ -11,6 +11,7 @@ from grainflow.io.formats.trackpy import frames_of
 from grainflow.io.frame import Contents, Evidence, Reader
 
 _PREDICTED = re.compile(r"\W*\((prediction|predicted|motion)\)", re.IGNORECASE)
+_HEADING = re.compile(r"# tractrac v|computed with tractrac|vx ?\((prediction|motion)\)")
 _WRAP = 2**16
 """Its HDF5 files count frames in sixteen bits."""
 
@@ -51,10 +52,7 @@ def _is_hdf5(file: File) -> bool:
 
 
 def _claims(file: File) -> object:
-    named = r"frame\W+id\W+x\W+y\W+vx.*\((predict|motion)"
-    return _is_hdf5(file) or re.search(
-        rf"^#.*(with|# ) ?tractrac|^# tractrac|{named}", file.head, re.M
-    )
+    return _is_hdf5(file) or _HEADING.search(file.head)
 
 
 READER = Reader("tractrac", Evidence.CONTAINER, _claims, _read)

@@ -35,7 +35,7 @@ def _read(file: File) -> Contents:
         return Contents([snapshot_of(points, arrays, time)], notes)
     if units := re.search(r"vtk from pivlab \[(\w+)(/\w+)\]", file.head[:_TITLE]):
         facts = PIV | {"length_unit": units[1], "velocity_unit": units[1] + units[2]}
-        contents = contents_of(points, arrays, file, **facts)
+        contents = contents_of(points, arrays, file, None, **facts)
         return replace(contents, notes=[UNMARKED], program="pivlab-vtk")
     has_vectors = any(array.ndim == 2 for array in arrays.values())
     if not (has_vectors or any(array.ndim == 2 for array in groups["cell"].values())):
