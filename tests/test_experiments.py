@@ -54,3 +54,10 @@ def test_two_spoilt_runs_fitted_jointly(collapse, demo_folder, tmp_path):
     truth = xr.load_dataset(demo_folder / "truth.nc")
     true = truth.p.where(truth.flowing & np.isfinite(second.p))
     assert float(((second.p - true) ** 2).sum() / (true**2).sum()) < 0.03**2
+
+
+def test_a_tilted_camera_leaves_the_truth_in_the_interval(reference_data):
+    result = gf.fit(reference_data / "faults/tilted-camera/in.nc", gf.MuI(I0=0.279))
+    for name, true in ("mu_s", 0.38), ("mu_2", 0.64):
+        low, high = result.parameters[name].interval
+        assert low < true < high

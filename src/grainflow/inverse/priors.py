@@ -11,7 +11,11 @@ from grainflow.physics.parameters import Unknown
 from grainflow.uncertainty.evidence import Evidence, Prior
 from grainflow.uncertainty.relevance import Likelihood
 
-INPUTS = ("wall_drag", "slope", "frame_interval", "velocity", "scale")
+SLIPS = ("slope", "frame_interval", "velocity", "scale")
+INPUTS = ("wall_drag", *SLIPS)
+HIDDEN_TILT = np.radians(1.0)
+"""A network bends noisy velocities to hide half of a tilt, and the rest passes for other slips."""
+
 SURFACE_MOTION = "surface_motion"
 _SIGNS_OF_GRAINS = ("creep", "misalignment")
 
@@ -58,6 +62,9 @@ class Weighed:
     tests: dict[str, Prior]
     """What the data alone say of each input."""
 
+    slipped: bool
+    """Whether the data contradict one of the `SLIPS`."""
+
 
 def weigh(
     problem: Problem, raw: Evidence, shapes: np.ndarray, granular: float, rough: bool
@@ -74,14 +81,16 @@ def weigh(
         evidence = evidence.given(SURFACE_MOTION, measured, on=("velocity", "frame_interval"))
     likelihood = Likelihood(evidence, shapes)
     surprise = _SURPRISE + granular * (_SURPRISE_OF_GRAINS - _SURPRISE) + rough
-    priors = likelihood.relaxed(
-        _priors(problem, granular), (*INPUTS, "creep"), surprise, _least(problem)
-    )
+    believed = _priors(problem, granular)
+    priors = likelihood.relaxed(believed, (*INPUTS, "creep"), surprise, _least(problem))
+    slipped = any(priors[name] != believed[name] for name in SLIPS)
+    if slipped and believed["slope"].deviation:
+        priors["slope"] = Prior(0.0, max(priors["slope"].deviation, HIDDEN_TILT))
     for name, prior in priors.items():
         evidence = evidence.given(name, prior)
     evidence = replace(evidence, along_curve=1 - granular * _AVERAGES_OUT)
     tests = {name: likelihood.tested(name, priors) for name in INPUTS}
-    return Weighed(evidence, likelihood, granular, tests)
+    return Weighed(evidence, likelihood, granular, tests, slipped)
 
 
 def chance_of_grains(problem: Problem, likelihood: Likelihood) -> float:

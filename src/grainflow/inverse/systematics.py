@@ -5,6 +5,7 @@ import numpy as np
 from grainflow.inverse.direct import SMOOTH_CHANGES
 from grainflow.inverse.frames import NODES
 from grainflow.inverse.outcome import Outcome
+from grainflow.inverse.priors import HIDDEN_TILT, SLIPS
 from grainflow.uncertainty.evidence import Evidence
 
 # One standard deviation each.
@@ -57,6 +58,7 @@ def with_systematics(outcome: Outcome) -> Evidence:
             # The network bends noisy velocities toward the law that it was trained with.
             "network": _FEEDBACK * on_curve @ (trained - mu),
             "correction": _UNCORRECTED * _as_curve(evidence, solved.values),
+            "hidden_tilt": _as_curve(evidence, {"slope": HIDDEN_TILT * solved.weighed.slipped}),
             "underfit": outcome.LEVEL_PER_UNDERFIT * outcome.unexplained_velocity * per_level,
             "grain_diameter": stated["grain_diameter"] * per_inertial,
             "packing": -stated["packing"] / 2 * per_inertial,
@@ -67,9 +69,8 @@ def with_systematics(outcome: Outcome) -> Evidence:
 
 def _as_curve(evidence: Evidence, values: dict[str, float]) -> np.ndarray:
     """The part of the slips' corrections that a change of the curve could have made instead."""
-    slips = ("slope", "frame_interval", "velocity", "scale")
     measured = np.asarray(evidence.blocks) >= 0
-    corrected = measured * sum(values[name] * evidence.nuisances[name] for name in slips)
+    corrected = measured * sum(values.get(name, 0) * evidence.nuisances[name] for name in SLIPS)
     curves = evidence.on_curve @ SMOOTH_CHANGES
     return curves @ np.linalg.lstsq(curves, corrected)[0]
 

@@ -19,6 +19,7 @@ SOURCES = {
     "thin_layers": "shear layers thinner than the grid",
     "network": "the network's last change",
     "correction": "the correction of the inputs",
+    "hidden_tilt": "a tilt that another slip may hide",
     "underfit": "the network's error on the velocities",
     "recipe": "the gap between the network and the direct solve",
     "runs": "differences between the runs",
