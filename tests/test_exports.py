@@ -15,6 +15,7 @@ from scipy.io import savemat
 from test_readers import BAD, PIVLAB, TEXTS, U, V, X, Y, assert_sample, rows, zeroed
 
 import grainflow as gf
+from grainflow.io.points import read_points
 
 INPUTS, WRITTEN = (Path(__file__).parent / name for name in ("inputs", "written"))
 GRID, OUTLIERS = ([4, 5], 20, 1.85, -0.8125), ([4, 5], 17, 1.870588, -0.823529)
@@ -100,6 +101,8 @@ def test_times_come_from_the_files_or_are_even():
         ("1.8 1.9 1.10", [0, 1, 2]),
         ("0,5 1 1,5 2,5", [0, 1, 2, 4]),
         ("5e-05 0.0001 0.00015", [0, 1, 2]),
+        ("_0_05 _0_1 _0_15 _0_2", [0, 1, 2, 3]),
+        ("_-2 _-1 _0 _1", [0, 1, 2, 3]),
         ("0 33 67 100 167", [0, 1, 2, 3, 5]),
     ],
 )
@@ -169,6 +172,9 @@ def test_more_formats(name, tmp_path):
         ("x y u v keep\n" + rows(X, Y, U, V, ~BAD), "keep"),
         ("x y u v valid\n" + rows(X, Y, U, V, 1 - 2 * BAD), "-1"),
         ("x y u v mask\n" + rows(X, Y, zeroed(U), zeroed(V), ~BAD), "mask"),
+        ("x y u v type\n" + rows(X, Y, U, V, 1 + BAD), "type"),
+        ("x y u v\n" + rows(X, Y, np.where(BAD, -9999, U), V), "-9999"),
+        ("# column 1: y\n# column 2: x\n#\n" + rows(Y, X, V, U), "column 1"),
         ("t_ms x y u v\n" + rows(5, X, Y, U, V), "t_ms"),
         ("x y z u v w\n" + rows(X, Y, X * Y, U, V, 0), "volume"),
         ("x[mm] y[parsnips] u v\n" + rows(X, Y, U, V), "parsnips"),
@@ -209,11 +215,16 @@ def test_points_as_windows_saves_them(name, run):
 def test_points_are_not_taken_by_position_under_a_heading(run):
     Path("a.csv").write_text("rate,p,ratio\n" + rows(X, Y, U, separator=","))
     assert "rate, p, ratio" in run("fit-points", "a.csv", "--out", "r")[2]
+    Path("b.csv").write_text("I,p,mu\n0.1,9,0.4\n0.2,8,0.5,,slipped\n")
+    assert read_points([Path("b.csv")], False)[0].tolist() == [[0.1, 0.2], [0.4, 0.5]]
 
 
 def test_friction_that_falls_gets_no_verdict(run):
     run("fit-points", INPUTS / "points-falling-friction/points.csv", "--weighted", "--out", "r")
     assert not gf.load("r").sound
+    inertial, noise = np.geomspace(1e-3, 0.5, 20), np.random.default_rng(0).normal(0, 0.002, 20)
+    gentle = gf.fit_points(inertial, 0.5 - 0.05 * inertial + noise, gf.MuI(I0=0.279))
+    assert [check.name for check in gentle.checks if not check.passed] == ["fall of the points"]
 
 
 def test_micrometres_survive_any_encoding():
@@ -263,6 +274,14 @@ def test_a_netcdf_file_is_loaded_only_as_far_as_it_is_used(tmp_path):
     flow.assign(mask=(("y", "x"), BAD)).to_netcdf(tmp_path / "b.nc")
     with pytest.raises(gf.InputError, match="'mask'"):
         gf.read(tmp_path / "b.nc")
+
+
+def test_many_netcdf_frames_with_packed_numbers(tmp_path):
+    packed = np.where(BAD, -32767, 100 * U).round().astype("i2")
+    fields = {"u": (("y", "x"), packed, {"scale_factor": 0.01}), "v": (("y", "x"), V)}
+    for number in range(20):
+        xr.Dataset(fields, {"x": X[0], "y": Y[:, 0]}).to_netcdf(tmp_path / f"{number}.nc")
+    np.testing.assert_allclose(gf.read(tmp_path).u[19], np.where(BAD, np.nan, U))
 
 
 def test_a_folder_with_two_flows_is_not_read_as_one(tmp_path, demo_folder):

@@ -92,7 +92,7 @@ def failed(result):
 def test_points_that_fall_with_I_are_no_law_of_this_kind(count):
     inertial = np.geomspace(0.005, 1, count)
     result = gf.fit_points(inertial, noisy(5, inertial, lambda i: 0.5 - 0.15 * i**0.5))
-    assert failed(result) == {"trend of the points"}
+    assert failed(result) == {"trend of the points", "fall of the points"}
     assert not failed(gf.fit_points(inertial, noisy(5, inertial)))
 
 

@@ -1,5 +1,6 @@
 """Files that are written whole or not at all, by one run at a time, and never over an input."""
 
+import glob
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -35,7 +36,7 @@ def locked(folder: Path, name: str = "") -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     made = [parent for parent in (folder, *folder.absolute().parents) if not parent.exists()]
-    path = folder.resolve() / f".{name or 'grainflow'}.lock"
+    path = Path(os.path.realpath(folder)) / f".{name or 'grainflow'}.lock"
     lock = FileLock(path, blocking=False, is_singleton=True)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -52,6 +53,8 @@ def locked(folder: Path, name: str = "") -> Iterator[None]:
         raise InputError(f"Cannot write in {folder}, which {cause}. Choose a folder.") from error
     try:
         yield
+        for abandoned in folder.glob(f"{PARTIAL}*-{glob.escape(name)}") if name else ():
+            abandoned.unlink()
     finally:
         if lock.lock_counter == 1:
             with suppress(OSError):  # Windows lets only the lock itself remove it

@@ -16,7 +16,7 @@ from grainflow.uncertainty.evidence import Evidence
 from grainflow.uncertainty.verdicts import Check
 
 MAX_POINTS = 1_000_000
-_GROUPS = 10
+_GROUPS, _SURE, _FLAT = 10, 3.0, 0.01
 _CHANCE = 2.0
 """How many times its expected value a mean square may be by chance."""
 
@@ -59,7 +59,19 @@ def _checks(fitted: Law, table: Mapping[str, np.ndarray]) -> list[Check]:
         [group.mean() ** 2 - _CHANCE * max(noise, stated) / len(group) for group in groups]
     )
     trend, scatter = (max(square, 0) ** 0.5 for square in (trend, noise - _CHANCE * stated))
+    along = table["I"][order] - table["I"].mean()
+    slope = along @ missed / (along @ along + 1e-300)
+    error = (max(noise, stated) / (along @ along + 1e-300)) ** 0.5
+    fall = max(-slope - _SURE * error, 0) * np.ptp(along) * bool(np.ptp(mu) < _FLAT * mu.mean())
     return [
+        Check(
+            "fall of the points",
+            float(fall),
+            _FLAT,
+            "least fall of the points over their range of I, where the law can only be level",
+            "The friction falls as I rises, which this law cannot do. Check the columns, and "
+            "leave out points from which the flow had localised.",
+        ),
         Check(
             "trend of the points",
             float(trend),

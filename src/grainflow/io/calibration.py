@@ -8,13 +8,14 @@ from grainflow import units
 from grainflow.data.layout import source_of
 from grainflow.errors import InputError
 from grainflow.io.stated import Stated
-from grainflow.settings import flag
+from grainflow.settings import flag, key
 
 _PIXELS = ("px", "pix", "pixel", "pixels")
 _PER_PAIR = ("frame", "frames", "deltat", "dt")
-_LENGTHS = ("grain_diameter", "wall_gap", "window")
-_FINEST = 1e-3
-"""Of the picture's size: no length that a file states is less, and none exceeds the picture."""
+_LIKELY = {"grain_diameter": (1e-3, 1), "window": (1e-3, 1), "wall_gap": (0.01, 10)}
+"""Between which shares of the picture's size each length lies."""
+
+_EARTH = 9.7, 9.9
 
 
 def unit_questions(stated: Stated) -> list[str]:
@@ -67,14 +68,20 @@ def factors(stated: Stated) -> tuple[float, float, float]:
 
 
 def _check_own_units(stated: Stated) -> None:
+    if "prepared_with" in stated.flow.attrs:
+        return
     length, velocity = stated.text("length_unit"), stated.text("velocity_unit")
     clock, source = stated.flow.attrs.get("time_unit", "frame"), source_of(stated.flow)
-    if length and velocity and clock != "frame":
-        ratio = units.factor(velocity, f"{length}/{clock}", source)
-        if not np.isclose(ratio, 1):
+    clock = (velocity.partition("/")[2] or "s") if clock == "frame" else clock
+    on_earth = _EARTH[0] < stated.number("gravity") < _EARTH[1] and clock == "s"
+    if length and not units.is_in_pixels(length) and (velocity or on_earth):
+        in_metres = units.factor(length, "m", source) == 1
+        ratio = units.factor(velocity, f"{length}/{clock}", source) if velocity else 1
+        if not np.isclose(ratio, 1) or (on_earth and not in_metres):
             raise InputError(
-                f"{source} has x in {length}, t in {clock} and u in {velocity}. With a gravity "
-                "attribute they must be consistent: convert them, or remove the attribute."
+                f"{source} has x in {length}, u in {velocity or 'no unit'} and a gravity of "
+                f"{stated.number('gravity'):g}. With a gravity attribute all must be in "
+                "consistent units: convert them, or remove the attribute."
             )
 
 
@@ -82,19 +89,20 @@ def with_lengths_in_metres(stated: Stated, metres: float) -> Stated:
     """The lengths among the attributes of a file in mm may be in mm too, or in SI."""
     flow, found = stated.flow, {}
     size = metres * max(np.ptp(flow[axis].values) for axis in "xy")
-    for name, value in flow.attrs.items() if metres != 1 else ():
+    for name, value in flow.attrs.items():
         if re.fullmatch(r"boundary_\w+_at", name):
-            found[name] = float(value) * metres
-        elif (
-            name in _LENGTHS and getattr(stated.given, name) is None and not isinstance(value, str)
-        ):
-            likely = [n for n in (value, value * metres) if _FINEST * size < n < size]
-            if value and len(likely) != 1:
+            number, unit = units.split(value, name)
+            found[name] = stated.position(value, name) if unit else number * metres
+        elif name in _LIKELY and metres != 1 and getattr(stated.given, name) is None:
+            number, unit = (0, "") if key(str(value)) == "none" else units.split(value, name)
+            least, most = np.multiply(_LIKELY[name], size)
+            likely = [one for one in (number, number * metres) if least < one < most]
+            if number and not unit and len(likely) != 1:
                 raise InputError(
                     f"{source_of(flow)} is in {stated.text('length_unit')}, and its {name} = "
-                    f"{value:g} has no unit. Give {flag(name)}."
+                    f"{value} has no unit. Give {flag(name)}."
                 )
-            found[name] = float(likely[0]) if value else 0.0
+            found[name] = likely[0] if number and not unit else value
     return Stated(flow.assign_attrs(found), stated.given)
 
 

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,6 +50,7 @@ def cells_of(text: str, source: str) -> Cells:
             sep=r"\s+" if separator == " " else separator,
             decimal="," if comma else ".",
             header=None,
+            names=range(_widest(lines[start:], separator)),
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
@@ -63,6 +64,8 @@ def cells_of(text: str, source: str) -> Cells:
     named = len(fields_of(lines[start - 1], separator)) if start else 0
     filled = max(np.flatnonzero(~empty.all(0)), default=0) + 1
     width = max(filled, first, named * (named <= len(empty.T)))
+    if 1 < named < width and not any(map(_has_numbers, (rows[c] for c in rows.columns[named:]))):
+        first = width = named  # remarks beside the table
     rows.index += start + 1
     notes = []
     ragged = np.flatnonzero(empty[:, first - 1] & ~blank)
@@ -82,6 +85,18 @@ def cells_of(text: str, source: str) -> Cells:
     if len(rows) > 1 and _SUMMARY.fullmatch(label := str(rows.iat[-1, 0]).strip(" :")):
         raise InputError(f"{source} ends in the row {label!r}, which is no datum. Remove it.")
     return Cells(preamble, rows, notes)
+
+
+def _widest(lines: list[str], separator: str) -> int:
+    """A remark may stand beside any of the first rows. Spaces cannot set one apart."""
+    lines = [_COMMENT.sub("", line) if "#" in line else line for line in lines]
+    if separator == " ":
+        return len(lines[0].split())
+    return max(map(len, csv.reader((line[:_LONGEST_LINE] for line in lines), delimiter=separator)))
+
+
+def _has_numbers(column: Any) -> bool:
+    return any(_NUMBER.fullmatch(str(cell).strip()) for cell in column.dropna().unique())
 
 
 def fields_of(line: str, separator: str) -> list[str]:
@@ -106,12 +121,14 @@ def check_last_number(above: Sequence[str], last: str, source: str) -> list[str]
     decimals = {len(re.sub(r"^[-+]?\d*", "", cell)) for cell in others}
     lengths = [len(cell.lstrip("+-")) for cell in others if cell.strip("+-0.,")] or [0]
     length = len(last.lstrip("+-"))
+    exponents = all("e" in cell.lower() for cell in others if cell.strip("+-0.,"))
+    # People leave out a last zero, and write 0 among long numbers.
     if len(decimals) == 1:  # a fixed format
-        cut = len(re.sub(r"^[-+]?\d*", "", last)) < decimals.pop()
+        lacking = decimals.pop() - len(re.sub(r"^[-+]?\d*", "", last))
+        cut = lacking > (0 if exponents else 1)
     else:
-        all_exponents = all("e" in cell.lower() for cell in others if cell.strip("+-0.,"))
-        cut = length < min(lengths) - 1 or (all_exponents and "e" not in last.lower())
-    if cut or (not last and len(others) == len(above)):
+        cut = length < min(lengths) - 2 or (exponents and "e" not in last.lower())
+    if (cut and last not in ("0", "")) or (not last and len(others) == len(above)):
         raise InputError(
             f"{source} is cut off inside its last number, {last!r}. Copy it again, or add a line "
             "end if that number is whole."

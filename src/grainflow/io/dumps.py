@@ -132,5 +132,5 @@ def _density(stated: Stated) -> float | None:
     uniform = [ratio for ratio in ratios if np.ptp(ratio) < _SAME * ratio.mean()] or ratios
     to_si = units.factor(mass_unit, "kg", "The dump") / metres**3
     found = [float(mass.sum() / (mass / ratio).sum()) * to_si for ratio in uniform]
-    found = [one for one in found if _SOLIDS[0] < one < _SOLIDS[1] or not found[1:]]
-    return found[0] if len(found) == 1 and found[0] > 0 else None
+    found = [one for one in found if _SOLIDS[0] < one < _SOLIDS[1]]
+    return found[0] if len(found) == 1 else None

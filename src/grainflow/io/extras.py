@@ -63,6 +63,7 @@ def readings(
     Bare lengths are in the velocity files' unit, which is so many `metres`.
     """
     table, times = File(path).table, np.unique(flow["t"].values)
+    table.drop_flagged()
 
     def converted(column: Column, target: str, bare: float = 1.0) -> np.ndarray:
         if column.unit is None:

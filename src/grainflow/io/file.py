@@ -92,7 +92,9 @@ class File:
         if self.suffix in _WORKBOOKS:
             return _sheet_of(self)
         if "\0" in self.head:
-            raise NoData(f"{self} is not in a known format. docs/formats.md lists them.")
+            raise NoData(
+                f"{self} is in none of the formats of docs/formats.md. Save text as UTF-8."
+            )
         return decoded(self.data())
 
     @cached_property
@@ -114,7 +116,7 @@ def _sheet_of(file: File) -> str:
     filled = {
         title: rows
         for title, rows in sheets.items()
-        if sum(any(isinstance(cell, int | float) for cell in row) for row in rows) > 1
+        if sum(sum(isinstance(cell, int | float) for cell in row) > 1 for row in rows) > 1
     } or dict(list(sheets.items())[:1])
     if len(filled) > 1:
         raise InputError(f"{file} has numbers on the sheets {', '.join(filled)}. Keep one.")

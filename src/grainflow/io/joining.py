@@ -10,7 +10,7 @@ from grainflow.io.numbering import in_time
 
 _SHARED = (
     "length_unit velocity_unit time_unit unit_system grain_diameter density gravity packing "
-    "y_axis slope wall_gap wall_friction"
+    "y_axis slope wall_gap wall_friction window"
 )
 
 
@@ -24,7 +24,8 @@ def joined(parts: dict[File, xr.Dataset]) -> xr.Dataset:
         same = (name in part.variables and part[name].equals(first[name]) for name in "xy")
         if on_grid and not all(same):
             raise InputError(f"{file} has another grid than {first_file.name}. Export them alike.")
-        for name in _SHARED.split():
+        walls = [name for name in part.attrs | first.attrs if str(name).startswith("boundary_")]
+        for name in *_SHARED.split(), *walls:
             if conditions_of(part).get(name) != conditions_of(first).get(name):
                 raise InputError(
                     f"{file} has another {name} than {first_file.name}. Export them alike."

@@ -15,6 +15,12 @@ from grainflow.store.checkpoint import is_checkpoint
 from grainflow.store.manifest import MANIFEST, read_manifest
 
 IMAGES = {".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp"}
+_OTHER_KINDS = (
+    "json toml md log ini db zip pdf html set m py gif svg mp4 avi mov stl lmp fstat ene restart "
+    "xballs"
+)
+NOT_FRAMES = {f".{suffix}" for suffix in _OTHER_KINDS.split()} | IMAGES
+_REMARKS = re.compile(r"readme|licen[cs]e|notes|log", re.IGNORECASE)
 _COLLECTIONS = (".pvd", ".series", ".vtm")
 
 
@@ -64,9 +70,10 @@ def _in_folder(folder: Any) -> list[File]:
         return [member for file in files for member in _unpacked(file)]
     inner = [entry for entry in entries if entry.is_dir()]
     of_times = [entry for entry in inner if time_of_folder(entry) is not None]
-    if of_times and not files:
+    loose = [f for f in files if f.suffix not in NOT_FRAMES and not _REMARKS.match(f.name)]
+    if of_times and not loose:
         return [File(entry) for one in of_times for entry in one.iterdir() if entry.is_file()]
-    if len(inner) == 1 and not files and isinstance(folder, zipfile.Path):
+    if len(inner) == 1 and not loose and isinstance(folder, zipfile.Path):
         return _in_folder(inner[0])
     return files
 

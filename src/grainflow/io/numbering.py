@@ -11,8 +11,10 @@ from grainflow.data.layout import stray_gap
 from grainflow.errors import InputError
 from grainflow.io.file import File
 
-_WHOLE = r"\d+"
-_DECIMAL = r"\d+(?:[.,p]\d+)?(?:e[-+]\d+)?"
+_SIGN = r"(?:(?<=[_=])-)?"
+_WHOLE = _SIGN + r"\d+"
+_UNDERSCORED = r"\d+(?:_\d+)?(?!_?\d)"
+_DECIMAL = _SIGN + r"\d+(?:[.,p]\d+)?(?:e[-+]\d+)?"
 _FINEST = 1e9
 """Numbers in names are compared to a billionth."""
 
@@ -34,7 +36,7 @@ class Order(NamedTuple):
 
 def pattern_of(name: str) -> str:
     """What the names of one series share."""
-    return re.sub(_DECIMAL, "0", name.lower())
+    return re.sub(f"{_DECIMAL}(_\\d+)?", "0", name.lower())
 
 
 def in_time(files: list[File]) -> Order:
@@ -45,7 +47,10 @@ def in_time(files: list[File]) -> Order:
     names = [f"{str(file.path.parent)[shared:]}/{file.name}".lower() for file in files]
     readings = (_ordered(files, names, pattern) for pattern in (_WHOLE, _DECIMAL))
     # In 0.05, 0.1, 0.15 the digits after the point are no count, and in 1.9, 1.10 they are.
-    if orders := [order for order in readings if order]:
+    orders = [order for order in readings if order]
+    if (order := _ordered(files, names, _UNDERSCORED)) and order.numbers[0] < 1:  # as in t_0_05
+        orders += [order] * int(order.counts[-1] + 1 == len(files))
+    if orders:
         best = min(orders, key=lambda order: (order.counts[-1], not order.even))
         if (gap := stray_gap(best.counts)) is not None:
             raise InputError(
@@ -60,15 +65,17 @@ def in_time(files: list[File]) -> Order:
 
 
 def _ordered(files: list[File], names: list[str], pattern: str) -> Order | None:
-    found = [[re.sub("[,p]", ".", n) for n in re.findall(pattern, name)] for name in names]
+    found = [[re.sub("[,p_]", ".", n) for n in re.findall(pattern, name)] for name in names]
     if len(set(map(len, found))) > 1:
         return None
     table = np.array(found, float)
     moving = table[:, np.ptp(table, axis=0) > 0]
     order = np.argsort(moving[:, 0]) if moving.size else np.arange(len(files))
-    if not (
-        moving.size and np.isfinite(moving).all() and (np.diff(moving[order], axis=0) > 0).all()
-    ):
+    if not (moving.size and np.isfinite(moving).all()):
+        return None
+    # Beside a count of every frame, a clock in the name may wrap round.
+    steps = np.diff(moving[order], axis=0)
+    if not ((steps > 0).all() or (steps[:, 0] == 1).all()):
         return None
     numbers = moving[order, 0]
     gaps = [max(round(gap * _FINEST), 1) for gap in np.diff(numbers).tolist()]

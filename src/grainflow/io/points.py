@@ -9,6 +9,7 @@ from grainflow.errors import InputError
 from grainflow.io.listing import files_in
 from grainflow.io.table import Column, Table
 
+_ANGLES = ("deg", "degree", "degrees", "°", "rad")
 _NAMES = (
     ("I", "inertial", "inertialnumber"),
     ("mu", "μ", "µ", "friction", "mueff"),
@@ -28,6 +29,7 @@ def read_points(paths: Sequence[Path], with_errors: bool) -> tuple[np.ndarray, l
 def _points_in(table: Table, wanted: Sequence[tuple[str, ...]]) -> np.ndarray:
     """By name, or in their order where the columns have none."""
     if any(table.find(*names) for names in _NAMES):
+        table.drop_flagged()
         inertial, mu, *error = (table.need(*names) for names in wanted)
         table.refuse_unread(times=False)
     else:
@@ -35,11 +37,14 @@ def _points_in(table: Table, wanted: Sequence[tuple[str, ...]]) -> np.ndarray:
         inertial, mu, *error = (Column(table.at(i), None) for i in range(len(wanted)))
     columns = [inertial.to("", table.source), _friction(mu, table.source)]
     for one in error:
-        columns.append(one.to("", table.source) * (columns[1] if one.unit == "%" else 1))
+        if one.unit in _ANGLES:
+            columns.append(one.to("rad", table.source) * (1 + columns[1] ** 2))
+        else:
+            columns.append(one.to("", table.source) * (columns[1] if one.unit == "%" else 1))
     return np.array(columns)[:, table.complete(columns)]
 
 
 def _friction(mu: Column, source: str) -> np.ndarray:
-    if mu.unit in ("deg", "degree", "degrees", "°", "rad"):
+    if mu.unit in _ANGLES:
         return np.tan(mu.to("rad", source))
     return mu.to("", source)

@@ -26,6 +26,7 @@ def columns_of(
     """Named columns in SI, from a file or a mapping of arrays. `notes` gains what was dropped."""
     if isinstance(source, str | PathLike):
         table = File(Path(source)).table
+        table.drop_flagged()
         found = {name: table.need(*_COLUMNS[name][1]) for name in needed}
         found |= {name: column for name in optional if (column := table.find(*_COLUMNS[name][1]))}
         table.refuse_unread(times="t" in optional and "t" not in found)

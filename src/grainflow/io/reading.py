@@ -12,18 +12,13 @@ from grainflow.data.layout import with_notes
 from grainflow.errors import InputError, NoData
 from grainflow.io.file import File
 from grainflow.io.formats import reader_of
-from grainflow.io.frame import Contents, Frame, Reader, Snapshot
+from grainflow.io.frame import Contents, Evidence, Frame, Reader, Snapshot
 from grainflow.io.joining import joined
-from grainflow.io.listing import IMAGES, files_in
+from grainflow.io.listing import NOT_FRAMES, files_in
 from grainflow.io.numbering import pattern_of
 from grainflow.io.series import Series
 from grainflow.io.snapshots import particles_of
 
-_OTHER_KINDS = (
-    "json toml md log ini db zip pdf html set m py gif svg mp4 avi mov stl lmp fstat ene restart "
-    "xballs"
-)
-_NOT_FRAMES = {f".{suffix}" for suffix in _OTHER_KINDS.split()} | IMAGES
 _OBSERVED, _TRUTH = "observed.nc", "truth.nc"
 _READ_AHEAD, _THREADS, _MOST_SERIES, _MOST_NOTES = 32, 4, 50, 6
 
@@ -65,7 +60,7 @@ def series_in(source: str | PathLike[str]) -> tuple[list[File], list[str]]:
         return files, []
     series: dict[str, list[File]] = {}
     for file in files:
-        if file.suffix not in _NOT_FRAMES and file.name != _TRUTH:
+        if file.suffix not in NOT_FRAMES and file.name != _TRUTH:
             series.setdefault(pattern_of(file.name), []).append(file)
     if len(series) == 1:
         return next(iter(series.values())), []
@@ -74,10 +69,16 @@ def series_in(source: str | PathLike[str]) -> tuple[list[File], list[str]]:
     found = _with_velocities(counted, source)
     if observed := series.get(_OBSERVED):
         if not found:
-            beside = [f.name for (f,) in single if f.name != _OBSERVED and f.suffix == ".dump"]
+            others = (f for f in files if f.suffix not in NOT_FRAMES - {".zip"})
+            beside = [
+                f.name for f in others if f.name not in (_OBSERVED, _TRUTH) and _is_claimed(f)
+            ]
             return observed, [f"Read {_OBSERVED}, and not {name} beside it." for name in beside]
         found.insert(0, observed)
-    found = found or _with_velocities(single, source)
+    if found:  # field.csv may be the first frame of field1.csv and field2.csv
+        stem = re.sub(r"[\W_]*\d+\W*(?=\.[^.]*$)", "", found[0][0].name)
+        single = [one for one in single if one[0].name == stem]
+    found += _with_velocities(single, source)
     if len(found) > 1:
         raise InputError(
             f"{found[0][0]} and {found[1][0].name} both hold velocities, and are not one series. "
@@ -86,6 +87,13 @@ def series_in(source: str | PathLike[str]) -> tuple[list[File], list[str]]:
     if not found and not series:
         raise InputError(f"Found no velocities at {source}. docs/formats.md lists the formats.")
     return found[0] if found else max(series.values(), key=len), []  # reading it tells why not
+
+
+def _is_claimed(file: File) -> bool:
+    try:
+        return file.suffix == ".zip" or reader_of(replace(file)).evidence < Evidence.LAYOUT
+    except InputError:
+        return False
 
 
 def _with_velocities(series: list[list[File]], source: object) -> list[list[File]]:

@@ -13,6 +13,9 @@ from grainflow.io.frame import Frame
 from grainflow.io.listing import time_of_folder
 from grainflow.io.numbering import in_time
 
+_STAND_INS, _NO_SPEED = (9999, 99999, 999999), 1e15
+"""What programs write for a missing number."""
+
 _SPARSEST_GRID = 20
 """Cells for each vector, beyond which the points are kept as scattered."""
 
@@ -51,8 +54,11 @@ class Series:
             self._velocities.append(np.where(frame.measured, single([frame.u, frame.v]), np.nan))
             if np.isinf(self._velocities[-1]).any():
                 raise InputError(f"{file} has infinite velocities. Mark missing vectors as NaN.")
+            _refuse_stand_ins(self._velocities[-1], file)
             if frame.grains is not None:
                 self._grains.append(frame.grains)
+            if self._simulated and 0 < len(self._grains) < len(self):
+                raise InputError(f"Only one of {file} and {self._file} has the grains' fraction.")
 
     def _time_of(self, frame: Frame, file: File) -> float | None:
         in_folders = self._simulated and self._files[0].path.parent != self._files[-1].path.parent
@@ -130,3 +136,10 @@ class Series:
         }
         axes = {"t": sorted(self._times), "y": y, "x": x}
         return with_notes(xr.Dataset(variables, axes, self._facts), self._notes)
+
+
+def _refuse_stand_ins(velocity: np.ndarray, file: File) -> None:
+    size = np.abs(velocity)
+    if np.fmax.reduce(size, None, initial=0) >= min(_STAND_INS):
+        for value in velocity[np.isin(size, _STAND_INS) | (size > _NO_SPEED)][:1]:
+            raise InputError(f"{file} has the velocity {value:g}. Write NaN for a missing vector.")

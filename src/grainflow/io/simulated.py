@@ -16,11 +16,12 @@ _ROUNDING = 2e-5
 """Of the extent, or of the largest coordinate: exports keep five digits or more."""
 
 _VELOCITIES = ("velocity", "velocity_vectors", "u", "u.x", "v", "vel")
-_FRACTIONS = ("f", "alpha", "fraction", "solid_fraction", "volume_fraction", "packing")
-_PHASE_VELOCITY = re.compile(r"u[._](\w+)|u([ab12](?:mean\w*)?|mean)")
-_PHASE_FRACTION = re.compile(r"alpha[._](\w+)|alpha([ab12](?:mean)?|mean)")
-_GASES = ("air", "gas", "vapour", "vapor")
+_FRACTION = re.compile(r"f|vof|alpha|(solids?|volume)?[ _.]?fraction|alphasolids?|packing")
+_PHASE_VELOCITY = re.compile(r"u[._](\w+)|u([abs12](?:mean\w*)?|mean)")
+_PHASE_FRACTION = re.compile(r"alpha[._](\w+)|alpha([abs12](?:mean)?|mean)|(void)_?fraction")
+_GASES = ("air", "gas", "vapour", "vapor", "void")
 _FLUIDS = (*_GASES, "water", "liquid", "fluid", "oil", "b", "2")
+_NEARLY_PURE = 0.99
 _PURE, _DENSE, _LOOSEST = 0.999, 0.85, 0.4
 """A cell of one phase; the share of the usual packing that is dense; the loosest usual packing."""
 
@@ -42,7 +43,7 @@ def contents_of(
     if max(first, second) >= velocity.shape[1]:
         raise InputError(f"{source} lies in the x-z plane, and has no velocity along z.")
     measured, grains = np.ones(len(points), bool), None
-    if (fraction := _fraction_in(named, phase, source)) is not None:
+    if (fraction := fraction_in(named, phase, source)) is not None:
         measured, grains = filled_by(fraction)
     if "vtkvalidpointmask" in named:
         measured = measured & (named["vtkvalidpointmask"] > 0)
@@ -101,9 +102,10 @@ def filled_by(fraction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     reaches 1 in a volume of fluid, and the packing in a model of two fluids.
     """
     fullest = np.nanmax(fraction, initial=0)
-    if fullest > _PURE:
-        return fraction > _PURE, fraction > 0.5
     usual = np.median(fraction[fraction > fullest / 2]) if fullest > 0 else 0.0
+    if fullest > _NEARLY_PURE:
+        shortfall = 1 - usual if usual > _NEARLY_PURE else 0.0  # from numerical diffusion
+        return fraction > _PURE - shortfall, fraction > 0.5
     usual = max(float(usual), _LOOSEST)
     return fraction > _DENSE * usual, fraction > usual / 2
 
@@ -121,7 +123,7 @@ def _one_layer(points: np.ndarray, arrays: Arrays) -> tuple[np.ndarray, Arrays]:
 def _by_phase(arrays: Arrays, pattern: re.Pattern[str], dimensions: int) -> Arrays:
     """Without old time steps, and without time averages where there is anything else."""
     matches = ((pattern.fullmatch(n), a) for n, a in arrays.items() if a.ndim == dimensions)
-    found = {m[1] or m[2]: array for m, array in matches if m and not m[0].endswith("_0")}
+    found = {m[m.lastindex or 0]: array for m, array in matches if m and not m[0].endswith("_0")}
     instant = {phase: array for phase, array in found.items() if "mean" not in phase}
     return instant or {re.sub("mean.*", "", phase): array for phase, array in found.items()}
 
@@ -143,7 +145,7 @@ def _velocity_in(arrays: Arrays, source: Any) -> tuple[np.ndarray, str]:
     return shared[0], ""
 
 
-def _fraction_in(arrays: Arrays, phase: str, source: Any) -> np.ndarray | None:
+def fraction_in(arrays: Arrays, phase: str, source: Any) -> np.ndarray | None:
     phases = _by_phase(arrays, _PHASE_FRACTION, 1)
     if phase in phases:
         return phases[phase]
@@ -157,9 +159,8 @@ def _fraction_in(arrays: Arrays, phase: str, source: Any) -> np.ndarray | None:
     if fluids := [fraction for name, fraction in phases.items() if name in _FLUIDS]:
         return 1 - np.sum(fluids, axis=0)
     scalars = {name: array for name, array in arrays.items() if array.ndim == 1}
-    for name in _FRACTIONS:
-        if name in scalars:
-            return scalars[name]
+    for name in filter(_FRACTION.fullmatch, scalars):
+        return scalars[name]
     for name, array in scalars.items():
         if name == "valid":
             return array
@@ -167,4 +168,22 @@ def _fraction_in(arrays: Arrays, phase: str, source: Any) -> np.ndarray | None:
             return array == 0
         if not name.startswith("vtk") and is_flag(np.unique(array)):
             raise unknown_flag(str(source), name)
+        if not name.startswith("vtk") and _is_empty_or_full(array):
+            raise InputError(
+                f"{source} has {name!r}, which may be the fraction of a phase. Name it alpha if "
+                "it is the grains', or remove it."
+            )
     return None
+
+
+def is_fraction_name(name: str) -> bool:
+    """Of a phase, as simulators name it. A bare alpha or f may be anything in a user's table."""
+    return bool(_PHASE_FRACTION.fullmatch(name.lower())) or name.lower() == "vof"
+
+
+def _is_empty_or_full(array: np.ndarray) -> bool:
+    fullest = array.max()
+    if not (_LOOSEST < fullest < 1.01 and array.min() > -0.01):
+        return False
+    empty, full = np.mean(array < 0.02), np.mean(array > _DENSE * fullest)
+    return bool(min(empty, full) > 0.05 and empty + full > 0.8)

@@ -13,6 +13,8 @@ from grainflow.io.numbering import in_time
 _RIGID = 1e-4
 """Of its own speed: how far a glued body's velocities, as dumps round them, are from rigid."""
 
+_SIZES = ("radius", "diameter")
+_MOST_BODIES = 3
 _LEAST_GLUED = 10
 """Fewer particles move rigidly by chance."""
 
@@ -34,8 +36,11 @@ def particles_of(found: list[tuple[File, Snapshot]], files: list[File], source: 
         raise InputError(f"The snapshots of {source} have different columns. Keep one run.")
     table = pd.concat(instants, ignore_index=True)
     for kind, count in _glued_types(table).items():
-        table = table[table["type"] != kind]
+        table = table.iloc[np.asarray(table["type"]) != kind]
         notes.append(f"Left out the {count} particles of type {kind:g}, as a glued bed or wall.")
+    if (fixed := _fixed_among_free(table)).any():
+        table = table.iloc[~fixed]
+        notes.append("Left out the particles of another size that never move, as a glued bed.")
     facts = {name: value for _, one in found for name, value in one.facts.items()}
     columns = {name: ("particle", np.asarray(table[name])) for name in table}
     return with_notes(xr.Dataset(columns, attrs=facts), notes)
@@ -94,15 +99,31 @@ def _glued_types(table: pd.DataFrame) -> dict[float, int]:
         instants = [one for _, one in particles.groupby("timestep")]
         counts[kind] = max(map(len, instants))
         still = not np.any(particles[[f"v{axis}" for axis in axes]].to_numpy())
+        if "id" in particles and instants[1:]:  # a frozen bed can keep its last velocities
+            places = particles.groupby("id")[axes].nunique().to_numpy()
+            still = still or (len(places) == counts[kind] and places.max() == 1)
         rigid = counts[kind] >= _LEAST_GLUED and all(_is_rigid(one, axes) for one in instants)
         freedom[kind] = 0 if still else 1 if rigid else 2
     return {kind: counts[kind] for kind, free in freedom.items() if free < max(freedom.values())}
+
+
+def _fixed_among_free(table: pd.DataFrame) -> np.ndarray:
+    """A bed of the grains' own type matters only if its particles are of another size."""
+    sizes, speeds = ([n for n in names if n in table] for names in (_SIZES, ("vx", "vy", "vz")))
+    still = ~np.any(table[speeds].to_numpy(), axis=1)
+    if not sizes or still.all() or not still.any():
+        return np.zeros(len(table), bool)
+    size = np.asarray(table[sizes[0]])
+    other = still & ((size < size[~still].min()) | (size > size[~still].max()))
+    return other if other.sum() > still.sum() / 2 else np.zeros(len(table), bool)
 
 
 def _is_rigid(particles: pd.DataFrame, axes: list[str]) -> bool:
     """Whether v = V + W r, with W antisymmetric."""
     position = np.array(particles[axes], float)
     velocity = np.array(particles[[f"v{axis}" for axis in axes]], float)
+    if len(np.unique(velocity, axis=0)) <= _MOST_BODIES:  # such as a bed and a sliding lid
+        return True
     r, relative = position - position.mean(0), velocity - velocity.mean(0)
     unit = np.eye(len(axes))
     turns = [np.outer(unit[i], unit[j]) for i in range(len(axes)) for j in range(i)]

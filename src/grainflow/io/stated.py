@@ -1,5 +1,6 @@
 """What the user and the files together say about a flow."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,7 +44,7 @@ class Stated:
         return self.flow.attrs.get("density" if name == "grain_density" else name)
 
     def text(self, name: str) -> str:
-        return str(self.said(name) or "").strip()
+        return re.sub(r"\s*/\s*", "/", str(self.said(name) or "").strip())
 
     def number(self, name: str, default: float = 0.0) -> float:
         if (value := self.said(name)) is None:

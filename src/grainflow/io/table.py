@@ -18,13 +18,22 @@ _SPACED_NAMES = (
     re.compile(r"[^\s\[][^\[]*\[[^\]]*\]"),  # phrases that all end in a unit
 )
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[-1%]?|1/s|min|frames?|deg|([mckµμu]?(m|s|Pa)|px|pixels?)(/\w+)?", re.IGNORECASE
+    r"[(\[].*[)\]]|[-1%]?|1/s|min|frames?|deg|"
+    r"([mckµμu]?(m|s|Pa)|in|px|pixels?)( ?/ ?\w+|[ .·]s\^?-1)?",
+    re.IGNORECASE,
 )
-_TIME_LIKE = re.compile(r"^t[\W_]|time|step|frame|date|clock|zeit|temps|tiempo|^se?c|^m?s$", re.I)
+_TIME_LIKE = re.compile(
+    r"^t[\W_]|time|step|frame|date|clock|zeit|temps|tiempo|^sec(ond)?s?$|^m?s$", re.I
+)
 _FLAG_LIKE = re.compile(
-    r"flag|mask|valid|status|outlier|reject|accept|interp|fill|replac|good|bad|chc|^ok", re.I
+    r"flag|mask|valid|status|outlier|reject|accept|interp|fill|replac|good|bad|chc|^ok"
+    r"|^typ|^qc$|^code$|^state$",
+    re.I,
 )
 _TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0", "wahr": "1", "falsch": "0"}
+_NAME_LIKE = re.compile(
+    r"\b([xyzuvi]|mu|μ|col(umn)?s?)\b|\S\s*[\t;,|]\s*\S.*[\t;,|]", re.IGNORECASE
+)
 _LINES_NAMED = 5
 
 
@@ -130,24 +139,36 @@ class Table:
 
     def refuse_heading(self, remedy: str) -> None:
         """Before columns are taken by their position: nothing above them may be their names."""
-        line = self.preamble[-1] if self.preamble else ""
-        if self.names or len(re.findall(r"[^\s,;|#%]+", line)) >= max(self.width - 1, 1):
-            heading = ", ".join(self.names) or line
+        words = len(re.findall(r"[^\s,;|#%]+", "".join(self.preamble[-1:])))
+        named = [line for line in self.preamble if _NAME_LIKE.search(line)]
+        if self.names or named or words >= max(self.width - 1, 1):
+            heading = ", ".join(self.names) or (named or self.preamble[-1:])[0]
             raise NoData(f"{self.source} has the heading {heading[:120]!r}, unknown here. {remedy}")
 
-    def refuse_unread(self, times: bool = True) -> None:
-        """Once all is read: no other column may be a flag or, with `times`, the time."""
+    def drop_flagged(self) -> None:
+        """The rows that a column valid or invalid calls bad."""
+        for name, good in ("valid", 1), ("invalid", 0):
+            if (flag := self.find(name)) and (bad := flag.values != good).any():
+                self.notes.append(f"Dropped {bad.sum()} rows of {self.source} that it flags.")
+                self._rows = self._rows.iloc[~bad]
+
+    def refuse_unread(self, times: bool = True, vectors: bool = False) -> None:
+        """Once all is read: no other column may be a flag or, with `times`, the time.
+
+        Beside `vectors`, a column of yes and no is a flag whatever its name.
+        """
         for index, (name, unit) in enumerate(map(parse_label, self.names)):
             if index in self._used:
                 continue
             heading, column = self.names[index], self._rows.iloc[:, index]
             clock = unit in ("s", "ms", "min") or _TIME_LIKE.search(heading.split("[")[0])
-            if times and name != "t" and clock and not (unit and "/" in unit):
+            if times and name not in ("t", "dt", "deltat") and clock and not (unit and "/" in unit):
                 raise InputError(
                     f"{self.source} has the column {heading!r}, which may be the time. Name it "
                     "t, with a unit such as t [ms], or name it frame; or remove it."
                 )
-            if column.nunique() > 1 and (is_flag_name(name) or is_flag(column.dropna().unique())):
+            distinct = np.asarray(column.dropna().unique())
+            if (len(distinct) > 1 and is_flag_name(name)) or (vectors and is_flag(distinct)):
                 raise unknown_flag(self.source, heading)
 
     def ignore(self, *names: str) -> None:

@@ -27,6 +27,7 @@ _lock = Lock()
 def parsed(data: bytes, source: str) -> dict[str, np.ndarray]:
     """The arrays, named mesh/points, mesh/centres, point/NAME, cell/NAME and field/NAME.
 
+    A scalar that only the cells hold is also at the points, as spread/NAME.
     None at all if the file is damaged.
     """
     from grainflow.errors import missing_extra
@@ -120,6 +121,15 @@ def _arrays_of(data: bytes) -> dict[str, np.ndarray]:
             if array.GetNumberOfTuples() != sizes.get(label, array.GetNumberOfTuples()):
                 raise ValueError("cut off")
             found[f"{label}/{array.GetName()}"] = as_array(array)
+    only_of_cells = [
+        n[5:] for n in found if n.startswith("cell/") and f"point/{n[5:]}" not in found
+    ]
+    if any(name.startswith("point/") for name in found) and only_of_cells:
+        spread = _vtk("vtkFiltersCore", "vtkCellDataToPointData")()
+        spread.SetInputData(mesh)
+        spread.Update()
+        for name in (name for name in only_of_cells if found[f"cell/{name}"].ndim == 1):
+            found[f"spread/{name}"] = as_array(spread.GetOutput().GetPointData().GetArray(name))
     if any(name.startswith("cell/") and array.ndim == 2 for name, array in found.items()):
         centres = _vtk("vtkFiltersCore", "vtkCellCenters")()
         centres.SetInputData(mesh)

@@ -19,7 +19,7 @@ from grainflow.segregation.result import Segregation
 from grainflow.segregation.settings import settings_of
 from grainflow.segregation.solving import result_of
 from grainflow.settings import assignments, key
-from grainflow.solvers.marching import at_heights, cells_for, centres, march
+from grainflow.solvers.marching import at_heights, cells_for, march
 from grainflow.uncertainty.estimate import estimate
 from grainflow.uncertainty.verdicts import Check, judge
 
@@ -154,12 +154,13 @@ def _with_bins(table: Table, height: float, notes: list[str]) -> Table:
     if "z" not in table or set(_ENDS) & table.keys():
         raise InputError("The measured table needs a column named z, or both z_low and z_high.")
     levels = np.unique(table["z"])
-    half = height / (2 * max(len(levels), 1))
-    if len(levels) < 2 or np.abs(levels - height * centres(len(levels))).max() > _TILED * half:
+    count = round(height / np.diff(levels).min()) if len(levels) > 1 else 0
+    if not len(levels) <= count <= 2 * len(levels):  # a sparse bin may have been left out
         return table
-    notes.append(
-        f"The measured rows tile the layer, and are taken as means over {len(levels)} bins."
-    )
+    half = height / (2 * count)
+    if np.abs(levels % (2 * half) - half).max() > _TILED * half:
+        return table
+    notes.append(f"The measured rows tile the layer, and are taken as means over {count} bins.")
     return table | {"z_low": table["z"] - half, "z_high": table["z"] + half}
 
 

@@ -80,6 +80,8 @@ def read_case(path: Path, takes_conditions: bool) -> dict[str, str | list[str]]:
     def typed(key: str, value: Any) -> Any:
         if isinstance(value, dict):
             return [f"{name}={item}" for name, item in value.items()]
+        if key == "skip_frames" and isinstance(value, list):
+            return ",".join(map(str, value))
         if isinstance(value, list):
             return [typed(key, item) for item in value]
         return path_from(path.parent, value) if key in PATHS else str(value)

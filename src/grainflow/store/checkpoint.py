@@ -30,7 +30,8 @@ def is_checkpoint(path: Path) -> bool:
         with zipfile.ZipFile(path) as arrays:
             return "header.npy" in arrays.namelist()
     except zipfile.BadZipFile:
-        return True
+        with path.open("rb") as file:
+            return b"PK".startswith(file.read(2))
 
 
 def check_resumable(folder: Path, resume: bool, overwrite: bool) -> None:

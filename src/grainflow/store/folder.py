@@ -85,9 +85,12 @@ class Destination:
             earlier.remove(CASE)
         touched = sorted({*earlier, *in_the_way}, key=lambda name: (name != RESULT, name))
         refuse_inputs((folder / name for name in touched), self.inputs)
-        ours = [name for name in touched if _is_as_written(folder / name, entries.get(name))]
+        ours = [name for name in earlier if _is_as_written(folder / name, entries[name])]
+        ours.sort(key=touched.index)
         if theirs := [name for name in in_the_way if name not in ours]:
-            why = "has changed since grainflow wrote it" if theirs[0] in entries else "is yours"
+            owner = entries[theirs[0]].product if theirs[0] in entries else None
+            whose = {None: "is yours", self.product: "has changed since grainflow wrote it"}
+            why = whose.get(owner, f"belongs to the {owner} there")
             raise InputError(
                 f"{folder / theirs[0]} {why}, and this run writes a file of that name. "
                 "Move it away, or choose another folder."
@@ -99,8 +102,8 @@ class Destination:
         return ours
 
 
-def _is_as_written(path: Path, entry: Entry | None) -> bool:
+def _is_as_written(path: Path, entry: Entry) -> bool:
     """A file that was edited is the user's. A damaged result.json must stay replaceable."""
-    if entry is None or path.is_symlink():
+    if path.is_symlink():
         return False
     return path.name == RESULT or entry.sha256 is None or entry.sha256 == digest_of(path)

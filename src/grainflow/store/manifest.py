@@ -14,6 +14,13 @@ MANIFEST = "grainflow-files.json"
 CASE = "case.toml"
 SIMULATION = ("observed.nc", "truth.nc", "animation.gif")
 STUDY = ("table.csv", "study.png", "study.pdf")
+_TABLES = {
+    "profile.csv": (b"z,c_large", 1001),
+    "deposit.csv": (b"x,c_large", 200),
+    "curve.csv": (b"I,mu,low,high,observed", 302),
+}
+_COPYING = 5
+"""Seconds by which copying a folder can set its files apart."""
 
 Product = Literal["result", "simulation", "study"]
 
@@ -89,7 +96,22 @@ def _inferred(folder: Path) -> dict[str, Entry]:
     for product in ("simulation", "result"):
         if written[product] and _is_generated(folder / CASE):
             written[product].append(CASE)
-    return {name: Entry(product) for product, names in written.items() for name in names}
+    return {
+        name: Entry(product, "edited" if _was_edited(folder, name, product) else None)
+        for product, names in written.items()
+        for name in names
+    }
+
+
+def _was_edited(folder: Path, name: str, product: Product) -> bool:
+    """Without a checksum: result.json was written last, and its tables have a known shape."""
+    if product != "result" or not (path := folder / name).is_file():
+        return False
+    if name in _TABLES:
+        heading, *rows = path.read_bytes().splitlines() or [b""]
+        if (heading, len(rows)) != _TABLES[name]:
+            return True
+    return path.stat().st_mtime > (folder / RESULT).stat().st_mtime + _COPYING
 
 
 def _files_of_record(folder: Path) -> list[str]:

@@ -2,7 +2,9 @@
 
 import errno
 from collections.abc import Callable, Hashable, Iterable
+from numbers import Real
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 import xarray as xr
@@ -10,6 +12,9 @@ import xarray as xr
 from grainflow.data.layout import FORMAT_VERSION, refuse_oversize
 from grainflow.errors import InputError
 from grainflow.files import atomic
+
+_ONE_AT_A_TIME = Lock()
+"""The library crashes when two threads open files."""
 
 CLASSIC = (b"CDF\x01", b"CDF\x02")
 _MOST_FIELDS = 12
@@ -25,7 +30,7 @@ def read_netcdf(
     try:
         data = path.read_bytes() if data is None and not _is_portable(path) else data
         options = {"decode_times": False, "decode_timedelta": False}
-        with xr.open_dataset(data or path, engine="netcdf4", **options) as opened:  # pyright: ignore[reportArgumentType]
+        with _ONE_AT_A_TIME, xr.open_dataset(data or path, engine="netcdf4", **options) as opened:  # pyright: ignore[reportArgumentType]
             sizes = {name: variable.size for name, variable in opened.variables.items()}
             kept = [name for name in wanted(opened) if name in sizes]
             largest, total = max(map(sizes.get, kept), default=0), sum(sizes[n] for n in kept)  # pyright: ignore[reportArgumentType]
@@ -37,7 +42,7 @@ def read_netcdf(
         raise InputError(
             f"{path} is missing, cut off or not a NetCDF file. Check the path, or copy it again."
         ) from error
-    if stored.attrs.get("format_version", 0) > FORMAT_VERSION:
+    if isinstance(version := stored.attrs.get("format_version"), Real) and version > FORMAT_VERSION:  # pyright: ignore[reportOperatorIssue]
         raise InputError(f"{path} was written by a newer grainflow. Upgrade to read it.")
     stored.encoding["source"] = str(path)
     return stored

@@ -42,7 +42,12 @@ def kept(job: Job, out: Path) -> Row | None:
     folder = out / "jobs" / job.name
     needed = ("observed.nc", "truth.nc") if job.stages.keys() == {"simulate"} else ()
     stored = stored_in(folder)
-    return stored["row"] if stored and all((folder / name).exists() for name in needed) else None
+    if not (stored and all((folder / name).exists() for name in needed)):
+        return None
+    number = (
+        "degree" if "segregate" in job.stages else "largest I" if "fit" in job.stages else "seconds"
+    )
+    return stored["row"] if isinstance(stored["row"].get(number), int | float) else None
 
 
 def run(job: Job, out: Path, simulated: Row | None = None) -> Row:

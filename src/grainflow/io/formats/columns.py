@@ -7,8 +7,8 @@ import numpy as np
 from grainflow.errors import InputError
 from grainflow.io.file import File
 from grainflow.io.frame import Contents, Evidence, Frame, Reader, frame_of, moving
-from grainflow.io.simulated import plane_of
-from grainflow.io.table import Column, Table
+from grainflow.io.simulated import filled_by, fraction_in, is_fraction_name, plane_of
+from grainflow.io.table import Column, Table, parse_label
 
 U_NAMES = ("u", "ux", "vx", "velocityu", "velocityx")
 V_NAMES = ("v", "uy", "vy", "velocityv", "velocityy")
@@ -22,6 +22,7 @@ GOOD_IF_ZERO = (
     "masked",
     "isnan",
     "outlier",
+    "rejected",
     "filtered",
     "interpolated",
 )
@@ -32,15 +33,20 @@ def frames_of(table: Table, measured: Any = None, **rest: Any) -> list[Frame]:
     x, y, u, v = _in_plane(table)
     flagged = _flagged(table, u.values, v.values)
     measured = flagged if measured is None else flagged & measured
-    clock, facts = table.find(*TIME_NAMES), rest.pop("facts", {})
+    clock, facts = _clock(table), rest.pop("facts", {})
     if (counter := table.find("frame")) and not clock:
         clock = Column(counter.values, "frame")
-    table.refuse_unread(times=clock is None)
+    phases = {n.lower(): table.at(i) for i, n in enumerate(table.names) if is_fraction_name(n)}
+    fraction = fraction_in(phases, "", table.source)
+    table.refuse_unread(times=clock is None, vectors=True)
     kept = table.complete([x.values, y.values, *([clock.values] if clock else [])])
     if rest.get("layout", "whole grid") == "whole grid" and not kept.all():
         raise InputError(f"{table.source} has rows with no position; it may be cut off.")
     facts = facts | ({"time_unit": clock.unit} if clock else {})
     grains = rest.pop("grains", None)
+    if fraction is not None:
+        dense, grains = filled_by(fraction)
+        measured = measured & dense
     return [
         frame_of(
             *(Column(column.values[rows], column.unit) for column in (x, y, u, v)),  # pyright: ignore[reportArgumentType]
@@ -53,6 +59,16 @@ def frames_of(table: Table, measured: Any = None, **rest: Any) -> list[Frame]:
         )
         for time, rows in by_time(clock and clock.values, np.flatnonzero(kept))
     ]
+
+
+def _clock(table: Table) -> Column | None:
+    """A capital T among small letters, or in kelvin, is a temperature."""
+    for index, name in enumerate(table.names):
+        mixed = name.startswith("T") and any(other.startswith("x") for other in table.names)
+        bare, unit = parse_label(name)
+        if bare == "t" and (unit in ("k", "°c", "c", "degc") or (mixed and not unit)):
+            table.names[index] = "temperature"
+    return table.find(*TIME_NAMES)
 
 
 def by_time(times: np.ndarray | None, rows: np.ndarray) -> list[tuple[Any, np.ndarray]]:
@@ -89,10 +105,12 @@ def _flagged(table: Table, u: np.ndarray, v: np.ndarray) -> np.ndarray:
                 f"Write {wanted} for a good vector and {1 - wanted} for a bad one."
             )
         passing = mark.values == wanted
-        if passing.any() and alive.any() and not (passing & alive).any():
+        # A mask is as often 1 on the grains, so it must keep most of what moves.
+        least = alive.sum() / 2 if name == "mask" and "flags" not in table.bare_names else 1
+        if passing.any() and (passing & alive).sum() < min(least, alive.sum()):
             raise InputError(
-                f"In {table.source}, no vector with {name} = {wanted} moves, so that may mark the "
-                "bad ones. Name the column valid if 1 is good, or invalid if 0 is."
+                f"In {table.source}, few moving vectors have {name} = {wanted}, so that may mark "
+                "the bad ones. Name the column valid if 1 is good, or invalid if 0 is."
             )
         good &= passing
     return good

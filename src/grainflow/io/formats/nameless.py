@@ -12,6 +12,7 @@ from grainflow.io.frame import PIV, Contents, Evidence, Frame, Reader, moving
 
 _REMEDY = "Put a line of names above the numbers, such as: x y u v valid."
 _PIVLAB_WIDTHS = (4, 5, 11, 12, 14)
+_ROUNDING = 1e-5
 _COUNTS = range(10)
 """OpenPIV's flags, which its graphical program adds up."""
 
@@ -24,7 +25,8 @@ def _read(file: File) -> Contents:
     marks = [column for column in extra if np.isin(column, _COUNTS).all()]
     ratios = [column for column in extra if not np.isin(column, _COUNTS).all()]
     sizes = len(np.unique(x)), len(np.unique(y))
-    third_is_z = extra and not np.ptp(u) and np.ptp(v) and (ratios or not u[0])
+    rounding = _ROUNDING * np.nanmax(np.abs(v), initial=0)
+    third_is_z = extra and np.ptp(u) < rounding and np.ptp(v) and (ratios or abs(u[0]) < rounding)
     if min(sizes) < 2 or sizes[0] * sizes[1] > 2 * len(x) or third_is_z:
         raise NoData(f"{file} names no columns, and is no grid of x, y, u and v. {_REMEDY}")
     by_columns, alive = x[0] == x[1], np.isfinite(u + v) & moving(u, v)

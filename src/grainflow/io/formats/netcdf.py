@@ -6,18 +6,20 @@ import numpy as np
 import xarray as xr
 
 from grainflow import units
-from grainflow.data.layout import GROUPS, source_of
+from grainflow.data.layout import GROUPS, MASKED_OUT, source_of
 from grainflow.errors import InputError, NoData
 from grainflow.io.file import File
 from grainflow.io.formats.columns import GOOD_IF_ONE, TIME_NAMES, U_NAMES, V_NAMES
 from grainflow.io.frame import Contents, Evidence, Reader
+from grainflow.io.simulated import filled_by, fraction_in, is_fraction_name
 from grainflow.io.table import is_flag_name, parse_label, unknown_flag
 from grainflow.store.netcdf import CLASSIC, read_netcdf
 
 _ALIASES = {"u": U_NAMES, "v": V_NAMES, "x": ("x",), "y": ("y",), "t": (*TIME_NAMES, "frame")}
 _KNOWN = {alias for aliases in _ALIASES.values() for alias in aliases} | {"grains", "solidfraction"}
-_UNWRITTEN = 9.9692e36
-"""The library's own fill value, which a file need not declare."""
+_CONVERTED = ("mass", "momentum_x", "momentum_y", MASKED_OUT)
+_SMALL = 10**7
+"""Values in all. A file of grainflow's own with fewer is loaded whole."""
 
 _KINDS = {
     "length_unit": ("x", "y", "surface_x", "surface_y", "sensor_x", "sensor_y"),
@@ -35,15 +37,23 @@ def _read(file: File) -> Contents:
 
 
 def _used(stored: xr.Dataset) -> list[Hashable]:
-    """All of a file that grainflow wrote, and of another only what a flow needs."""
-    names = {name: parse_label(str(name))[0] for name in stored.variables}
-    if "format_version" in stored.attrs:
-        return list(names)
+    """What a flow needs."""
+    ours = "format_version" in stored.attrs
+    if ours and sum(variable.size for variable in stored.variables.values()) < _SMALL:
+        return list(stored.variables)
     return [
         name
-        for name, bare in names.items()
-        if bare in _KNOWN or str(name).startswith(GROUPS) or is_flag_name(bare)
+        for name in map(str, stored.variables)
+        if parse_label(name)[0] in _KNOWN
+        or name.startswith(GROUPS)
+        or (ours and name in _CONVERTED)
+        or _is_flag(stored[name])
+        or is_fraction_name(name)
     ]
+
+
+def _is_flag(variable: xr.DataArray) -> bool:
+    return is_flag_name(str(variable.name)) or "flag_meanings" in variable.attrs
 
 
 def standardised(flow: xr.Dataset) -> xr.Dataset:
@@ -61,7 +71,7 @@ def standardised(flow: xr.Dataset) -> xr.Dataset:
     if "t" in flow.dims and "t" not in flow.variables:
         flow = flow.assign_coords(t=np.arange(flow.sizes["t"])).assign_attrs(time_unit="frame")
     for name, variable in list(flow.variables.items()):
-        if variable.dtype.kind == "f" and (absent := _absent(variable)).any():
+        if variable.dtype.kind in "fi" and (absent := _absent(variable)).any():
             flow[name] = variable.to_base_variable().where(~absent)
     for fact, names in _KINDS.items():
         _to_one_unit(flow, fact, names, source)
@@ -76,12 +86,24 @@ def standardised(flow: xr.Dataset) -> xr.Dataset:
 
 
 def _absent(variable: xr.Variable) -> np.ndarray:
-    values, facts = variable.values, variable.attrs
-    filled = np.fmax.reduce(values, None, initial=0) > _UNWRITTEN  # spares a large file its masks
-    absent = (values > _UNWRITTEN) & np.isfinite(values) if filled else np.array(False)
-    if "scale_factor" in variable.encoding:  # its limits are then those of the packed numbers
-        return absent
-    low, high = facts.get("valid_range", (facts.get("valid_min"), facts.get("valid_max")))
+    """Where it holds the library's own fill value, which a file need not declare, or is invalid."""
+    from netCDF4 import default_fillvals
+
+    values, facts, packing = variable.values, variable.attrs, variable.encoding
+    stored = np.dtype(packing.get("dtype", values.dtype))
+    scale, absent = packing.get("scale_factor", 1), np.array(False)
+    if stored.itemsize > 1 and stored.str[1:] in default_fillvals and values.size:
+        fill = default_fillvals[stored.str[1:]] * scale + packing.get("add_offset", 0)
+        reach = 1e-4 * fill if stored.kind == "f" else abs(scale) / 2
+        if (
+            np.fmin.reduce(values, None) < fill + reach
+            and np.fmax.reduce(values, None) > fill - reach
+        ):
+            absent = (values > fill - reach) & (values < fill + reach)
+    limits = facts.get("valid_range", (facts.get("valid_min"), facts.get("valid_max")))
+    if scale != 1 or np.shape(limits) != (2,) or any(isinstance(one, str) for one in limits):
+        return absent  # a packed variable's limits are those of the packed numbers
+    low, high = limits
     absent = absent if low is None else absent | (values < low)
     return absent if high is None else absent | (values > high)
 
@@ -107,11 +129,19 @@ def _convert(flow: xr.Dataset, name: str, unit: str, source: str) -> None:
 def _flagged(flow: xr.Dataset, source: str) -> xr.Dataset:
     """A flag that is not known here may stay, if the vectors that it marks are NaN already."""
     names = {str(name): parse_label(str(name))[0] for name in flow.data_vars}
-    flags = [n for n in names if is_flag_name(n) and set(flow[n].dims) <= set(flow["u"].dims)]
+    flags = [n for n in names if _is_flag(flow[n]) and set(flow[n].dims) <= set(flow["u"].dims)]
     for name in flags:
         if names[name] in (*GOOD_IF_ONE, "chc", "flags", "invalid"):  # chc is pivpy's
             good = flow[name] == 0 if names[name] in ("flags", "invalid") else flow[name] > 0
             flow = flow.assign({one: flow[one].where(good) for one in "uv"})
+    phases = {n.lower(): flow[n].broadcast_like(flow["u"]) for n in names if is_fraction_name(n)}
+    flat = {name: phase.transpose(*flow["u"].dims).values.ravel() for name, phase in phases.items()}
+    if (fraction := fraction_in(flat, "", source)) is not None:
+        dense, grains = (part.reshape(flow["u"].shape) for part in filled_by(fraction))
+        flow = flow.assign({one: flow[one].where(dense) for one in "uv"})
+        flow = flow.assign(grains=(flow["u"].dims, grains)).drop_vars(
+            filter(is_fraction_name, names)
+        )
     for name in flags:
         marks = flow[name].where(flow["u"].notnull())
         if names[name] not in (*GOOD_IF_ONE, "chc") and marks.min() < marks.max():

@@ -2,11 +2,11 @@
 
 import io
 import re
-import warnings
 from typing import Any
 
 import numpy as np
 
+from grainflow.data.region import evenly
 from grainflow.errors import InputError, NoData
 from grainflow.io.file import File
 from grainflow.io.formats.pivlab import MEASURED, maybe_displacement
@@ -17,7 +17,7 @@ _STAGES = ("_filtered", "_filt", "_original", "")
 
 _FIELDS = [f"{name}{stage}" for name in ("u", "v", "typevector") for stage in _STAGES]
 _WANTED = [*_FIELDS, "x", "y", "u_smoothed", "units", "info", "calxy", "calu", "caluv"]
-_MOST_STATISTICS = 8
+_MOST_STATISTICS, _PROBES, _SAME = 8, 50, 1e-4
 
 
 def _read(file: File) -> Contents:
@@ -78,24 +78,30 @@ def _before_statistics(sources: list[np.ndarray], frames: list[np.ndarray]) -> i
     """How many frames precede those that PIVlab appends, which this export does not label."""
     if len({frame.size for frame in frames}) > 1:
         return len(frames)
-    probes = np.flatnonzero(np.isfinite(frames[-1]) & (frames[-1] != 0))
-    probes = probes[:: len(probes) // 200 + 1]
-    earlier = np.array([source[probes] for source in sources], float)
+    sound = np.isfinite(sources).all(0) & np.isfinite(frames[-1]) & (np.ptp(sources, axis=0) > 0)
+    if not len(probes := np.flatnonzero(sound)):
+        return len(frames)
+    probes = probes[evenly(len(probes), _PROBES)]
+    earlier, written = (
+        np.array([one[probes] for one in some], float) for some in (sources, frames)
+    )
     for count in range(max(2, len(frames) - _MOST_STATISTICS), len(frames)):
-        with warnings.catch_warnings(action="ignore"):  # of points that no frame measured
-            spread = np.nanstd(earlier[:count], 0, ddof=1)
-            statistics = [np.nanmean(earlier[:count], 0), spread, spread**2 / 2]
-            statistics += [np.nansum(earlier[:count], 0)] * (count > 2)
-        matches = (
-            max(
-                np.sum(np.isclose(abs(frame[probes]), abs(s), 1e-4, 0) & (spread > 0))
-                for s in statistics
-            )
-            for frame in frames[count:]
-        )
-        if all(matched > len(probes) / 2 for matched in matches):
-            return count
+        for start, stop in [(0, count), *_ranges_with_mean(earlier[:count], written[count])]:
+            spread = earlier[start:stop].std(0, ddof=1)
+            statistics = [earlier[start:stop].mean(0), spread, spread**2 / 2]
+            statistics += [earlier[start:stop].sum(0)] * (stop - start > 2)
+            alike = np.isclose(np.abs(written[count:, None]), np.abs(statistics), _SAME, 0)
+            if ((alike & (spread > 0)).mean(-1).max(-1) > 0.5).all():
+                return count
     return len(frames)
+
+
+def _ranges_with_mean(frames: np.ndarray, mean: np.ndarray) -> list[tuple[int, int]]:
+    """The spans of two or more frames that have this mean at their middle probe."""
+    probe = len(mean) // 2
+    excess = np.append(0, np.cumsum(frames[:, probe] - mean[probe]))
+    found = np.triu(np.abs(excess[:, None] - excess) < _SAME * abs(mean[probe]), 2)
+    return [(int(start), int(stop)) for start, stop in np.argwhere(found)[:_PROBES]]
 
 
 def _claims(file: File) -> bool:

@@ -1,6 +1,7 @@
 """VTK files of every kind: a slice, a mesh one cell thick, particles, or PIVlab's vectors."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 
 from grainflow.errors import InputError, NoData
@@ -24,7 +25,7 @@ def _read(file: File) -> Contents:
         return Contents([Snapshot({})])
     if not (found := parsed(data, str(file))):
         raise InputError(f"{file} is empty, cut off or not a VTK file. Export it again.")
-    groups: dict[str, Arrays] = {"point": {}, "cell": {}, "field": {}, "mesh": {}}
+    groups: dict[str, Arrays] = defaultdict(dict)
     for key, array in found.items():
         group, _, name = key.partition("/")
         groups[group][name] = array
@@ -39,11 +40,12 @@ def _read(file: File) -> Contents:
         return replace(contents, notes=[UNMARKED], program="pivlab-vtk")
     has_vectors = any(array.ndim == 2 for array in arrays.values())
     if not (has_vectors or any(array.ndim == 2 for array in groups["cell"].values())):
-        raise NoData(
-            f"{file} has no vectors, only: {', '.join(arrays | groups['cell']) or 'none'}."
-        )
+        held = ", ".join(arrays | groups["cell"])
+        raise NoData(f"{file} has no vectors, {f'only {held}' if held else 'and may be cut off'}.")
     if centres is not None and not (has_vectors and flat_axes(points)):
         points, arrays = centres, groups["cell"]
+    else:
+        arrays |= {n: array for n, array in groups["spread"].items() if n.startswith("alpha")}
     contents = contents_of(points, arrays, file, time)
     return replace(contents, notes=[*notes, *contents.notes])
 
