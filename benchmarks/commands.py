@@ -143,20 +143,18 @@ def step(_):
     os.environ.setdefault("PJRT_NPROC", "1")
     import jax
 
-    from grainflow.inverse import fast
-
     square, multiply = jax.numpy.ones((2048, 2048)), jax.jit(lambda a: a @ a)
     peak = (
         2
         * 2048**3
         / min(timeit.repeat(lambda: multiply(square).block_until_ready(), number=1, repeat=8))
     )
-    ticks = []
+    ticks, net = [], gf.Tuning().network
     gf.fit(REFERENCE, gf.MuI(I0=0.3), watch=lambda _: ticks.append(time.perf_counter()))
-    seconds, hidden = np.median(np.diff(ticks)) / fast.ROUND, (fast.DEPTH - 1) * fast.WIDTH**2
+    seconds, hidden = np.median(np.diff(ticks)) / net.round_steps, (net.depth - 1) * net.width**2
     # Three products for each column of values or derivatives, and SOAP's six for each layer.
-    columns = 4 * fast.COLLOCATION + fast.VECTORS + fast.CONSTRAINTS
-    rate = (6 * columns * (hidden + 8 * fast.WIDTH) + 12 * hidden * fast.WIDTH) / seconds
+    columns = 4 * net.collocation + net.vectors + net.constraints
+    rate = (6 * columns * (hidden + 8 * net.width) + 12 * hidden * net.width) / seconds
     print(
         f"\nA step takes {1e3 * seconds:.2f} ms: {rate / 1e9:.0f} GFLOP/s, "
         f"{rate / peak:.0%} of one core's {peak / 1e9:.0f}."

@@ -47,7 +47,7 @@ def lab(**conditions):
 
 def simulated(law=BEADS, width=0.8, slope="0deg", diameter=0.02, **walls):
     """A collapse from grainflow's forward solver."""
-    column = gf.Collapse(height=1, width=width, length=width + 6, slope=f"{slope}deg")
+    column = gf.Collapse(height=1, width=width, length=width + 6, slope=slope)
     settings = {"grain_diameter": diameter, "gravity": 1, "until": 4, "interval": 0.05}
     return gf.simulate(column, law, output_cells=180, **settings | walls).observed, law
 

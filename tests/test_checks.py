@@ -9,15 +9,15 @@ import pytest
 
 import grainflow as gf
 from grainflow.data.kinematics import SurfaceMotion
-from grainflow.data.observations import observations_of
-from grainflow.inverse.checks import checks_of_run
-from grainflow.inverse.concluding import conclude
-from grainflow.inverse.deviations import deviations_of
-from grainflow.inverse.direct import solve_directly
-from grainflow.inverse.fast import fast_recipe
-from grainflow.inverse.problem import Problem, Unknowns
+from grainflow.physics.fields import Stress, length
 from grainflow.pinn.loop import Training, train
-from grainflow.pinn.recipe import Review
+from grainflow.pinn.plan import Review
+from grainflow.rheology.checks.steps import check_run
+from grainflow.rheology.fit import conclude, pose_problem
+from grainflow.rheology.network.fast import RECIPE
+from grainflow.rheology.options import Options
+from grainflow.rheology.problem import Unknowns
+from grainflow.rheology.stress.solve import solve_stress
 
 LAW = gf.MuI(I0=0.3)
 pytestmark = pytest.mark.xdist_group("outcome")
@@ -31,28 +31,30 @@ def failed(checks):
 def outcome(demo_folder):
     """A sound fit's network and stress, for tests that spoil one thing about them."""
     found = trained(gf.prepare(demo_folder / "observed.nc")).review.findings
-    assert not failed(checks_of_run(found))
+    assert not failed(check_run(found))
     return found
 
 
 def trained(flow):
-    problem = Problem(observations_of(flow), Unknowns(LAW, 0.0), deviations_of((), flow))
-    return train(fast_recipe(problem, 0), 0)
+    problem = pose_problem(flow, Unknowns(LAW, 0.0), Options())
+    return train(RECIPE.plan(problem, Options()), 0)
 
 
 def solved_again(outcome, law=LAW, scaling=None, departures=(), **changed):
     """`departures` are those with which the network was trained, for the `changed` inputs."""
-    seen, scaling = replace(outcome.solved.problem.seen, **changed), scaling or outcome.scaling
-    problem = replace(outcome.solved.problem, seen=seen, unknowns=Unknowns(law, 0.0))
+    problem, scaling = outcome.solution.problem, scaling or outcome.scaling
+    observations = replace(problem.observations, **changed)
+    problem = replace(problem, observations=observations, unknowns=Unknowns(law, 0.0))
     fixed = {name: value for name, value in law.parameters.items() if name not in law.unknowns}
-    start = outcome.solved.values | fixed | dict(departures)
-    return replace(
-        outcome, solved=solve_directly(problem, outcome.network, scaling, start), scaling=scaling
-    )
+    start = outcome.solution.values | fixed | dict(departures)
+    solution = solve_stress(problem, outcome.network, scaling, start)
+    imbalance = solution.typical(length(solution.gather("imbalance")))
+    return replace(outcome, solution=solution, scaling=scaling, imbalance=imbalance)
 
 
 def test_a_slope_that_is_not_there(outcome):
-    checks = checks_of_run(solved_again(outcome, slope=0.1, departures={"slope": -0.1}))
+    tilted = replace(outcome.solution.problem.observations.apparatus, slope=0.1)
+    checks = check_run(solved_again(outcome, apparatus=tilted, departures={"slope": -0.1}))
     assert failed(checks) == ["tilt"]
     assert re.search(r"slope of -?0\.\d degrees, not 5.7.*--slope", checks[-2].remedy)
 
@@ -61,15 +63,13 @@ def test_fast_vectors_under_a_surface_that_cannot_show_it(outcome):
     faster = outcome.scaling._replace(
         amplitude=outcome.scaling.amplitude * np.c_[[1.5, 1.5, 1, 1, 1]]
     )
-    seen = outcome.solved.problem.seen
+    observations = outcome.solution.problem.observations
     changed = {
-        "velocity": 1.5 * seen.velocity,
-        "speed": 1.5 * seen.speed,
+        "velocity": 1.5 * observations.velocity,
+        "speed": 1.5 * observations.speed,
         "surface_motion": SurfaceMotion(),
     }
-    checks = checks_of_run(
-        solved_again(outcome, LAW, faster, {"velocity": -np.log(1.5)}, **changed)
-    )
+    checks = check_run(solved_again(outcome, LAW, faster, {"velocity": -np.log(1.5)}, **changed))
     assert failed(checks) == ["time base"]
     assert "velocities to be 0.67 times" in checks[-1].remedy
 
@@ -79,7 +79,7 @@ def test_two_materials(outcome, collapse, tmp_path):
     rougher = gf.simulate(gf.Collapse(0.8, 1, 4), gf.MuI(0.4, 0.64, 0.3), **settings)
     flows = [gf.prepare(collapse), gf.prepare(rougher.observed)]
     trainings = [Training(Review(None, True, outcome), []), trained(flows[1])]
-    result = conclude(LAW, flows, trainings, settings=flows[0].attrs)
+    result = conclude(RECIPE, flows, trainings, settings=flows[0].attrs)
     assert failed(result.checks) == ["agreement of the runs"]
     gf.save(result, tmp_path)
     runs = [run.record for run in gf.load(tmp_path).runs]
@@ -88,42 +88,40 @@ def test_two_materials(outcome, collapse, tmp_path):
 
 
 def test_velocities_that_the_network_misses(outcome):
-    velocity = outcome.solved.problem.seen.velocity.copy()
+    velocity = outcome.solution.problem.observations.velocity.copy()
     velocity[:, outcome.withheld] *= 1.3
-    assert failed(checks_of_run(solved_again(outcome, velocity=velocity))) == [
-        "withheld velocities"
-    ]
+    assert failed(check_run(solved_again(outcome, velocity=velocity))) == ["withheld velocities"]
 
 
 def test_a_network_whose_stress_does_not_balance(outcome):
     heavier = outcome.scaling._replace(
         amplitude=outcome.scaling.amplitude * np.c_[[1, 1, 1.1, 1, 1]]
     )
-    assert failed(checks_of_run(solved_again(outcome, scaling=heavier))) == ["force balance"]
+    assert failed(check_run(solved_again(outcome, scaling=heavier))) == ["force balance"]
 
 
 def test_a_law_that_misses_the_stress(outcome):
-    assert failed(checks_of_run(solved_again(outcome, gf.MuI(0.1, 2.0, 0.3)))) == ["law"]
+    assert failed(check_run(solved_again(outcome, gf.MuI(0.1, 2.0, 0.3)))) == ["law"]
 
 
 def test_grains_that_would_have_to_pull(outcome):
-    frames = [copy(frame) for frame in outcome.solved.frames]
+    frames = [copy(frame) for frame in outcome.solution.frames]
     for frame in frames:
-        frame.stress = np.where(frame.mobility < 0.01, -frame.stress, frame.stress)
-    checks = checks_of_run(replace(outcome, solved=replace(outcome.solved, frames=frames)))
+        frame.stress = Stress(np.where(frame.mobility < 0.01, -1, 1) * frame.stress.stacked)
+    checks = check_run(replace(outcome, solution=replace(outcome.solution, frames=frames)))
     assert failed(checks) == ["tension"]
     assert "--y-axis" not in checks[-1].remedy
 
 
 def test_a_law_of_the_wrong_shape(outcome, collapse):
-    spoilt = solved_again(outcome, constant := gf.ConstantFriction())
+    spoilt = solved_again(outcome, gf.ConstantFriction())
     training = Training(Review(None, True, spoilt), [])
-    result = conclude(constant, [gf.prepare(collapse)], [training])
+    result = conclude(RECIPE, [gf.prepare(collapse)], [training])
     assert failed(result.checks) == ["shape of the law"]
 
 
 def test_a_fit_that_is_still_moving(outcome, collapse):
     with pytest.raises(gf.ConvergenceError) as stopped:
-        conclude(LAW, [gf.prepare(collapse)], [Training(Review(None, False, outcome), [])])
+        conclude(RECIPE, [gf.prepare(collapse)], [Training(Review(None, False, outcome), [])])
     assert failed(stopped.value.partial.checks) == ["convergence"]
     assert "--seed" not in str(stopped.value)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from grainflow.inverse import fitting
+from grainflow.rheology import fit as fitting
 
 COLUMN = (
     "segregate --d-large 4mm --d-small 2mm --height 0.1 --shear-rate 100 --mean-large 0.5".split()

@@ -89,6 +89,15 @@ def test_links_and_flags_exist(run):
             assert (page.parent / target).exists(), (page, target)
 
 
+def test_the_method_points_at_code_that_exists():
+    rows = re.findall(r"\| `(\S+\.py)` \| (.*)", (ROOT / "docs" / "method.md").read_text("utf-8"))
+    assert len(rows) > 15
+    for file, names in rows:
+        code = (Path(gf.__file__).parent / file).read_text(encoding="utf-8")
+        for name in re.findall(r"`(\w+)`", names):
+            assert re.search(rf"(def|class) {name}\b", code), (file, name)
+
+
 def test_the_reference_lists_every_public_name():
     reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     assert [name for name in gf.__all__ if not re.search(rf"`{name}\b", reference)] == []

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -13,11 +14,11 @@ import xarray as xr
 import grainflow as gf
 from grainflow.cli import main
 from grainflow.data.observations import observations_of
-from grainflow.inverse import fast
-from grainflow.inverse.deviations import deviations_of
-from grainflow.inverse.direct import solve_directly
-from grainflow.inverse.problem import Problem, Unknowns
-from grainflow.inverse.sampling import drawn_by_shear
+from grainflow.rheology.fit import pose_problem
+from grainflow.rheology.network.subsets import draw_by_shear
+from grainflow.rheology.options import Options
+from grainflow.rheology.problem import Unknowns
+from grainflow.rheology.stress.solve import solve_stress
 
 pytestmark = pytest.mark.xdist_group("fit")  # so that its module fixtures run once
 
@@ -27,7 +28,7 @@ def saved(demo_folder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fit")
     data = shutil.copy(demo_folder / "observed.nc", folder / "<i>&run.nc")
     truth, out = demo_folder / "truth.nc", folder / "out"
-    arguments = "fit", data, "--fix", "I0=0.3", "--truth", truth, "--out", out
+    arguments = "fit", data, "--fix", "I0=0.3", "--truth", truth, "--verify", "--out", out
     assert main(list(map(str, arguments))) == 0
     return folder / "out"
 
@@ -44,6 +45,40 @@ def test_parameters_and_pressure(saved):
     assert record["errors"]["p_flowing"] < 0.02
     assert {"format_version", "settings", "seed", "versions", "input_hash"} <= record.keys()
     assert next(rival["law"] for rival in record["laws"] if not rival["consistent"]) == "constant"
+
+
+def test_the_fitted_law_predicts_the_run_out(saved):
+    verified = xr.load_dataset(saved / "verification.nc")
+    assert verified.predicted_run_out[-1] == pytest.approx(verified.observed_run_out[-1], rel=0.05)
+    assert verified.observed_run_out[-1] > 1.5 * verified.observed_run_out[0]
+    assert "run-out" in (saved / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_fit_is_a_flow(saved, demo_folder):
+    truth = xr.load_dataset(demo_folder / "truth.nc").interp(x=0.8, y=0.3, t=1.5)
+    state = gf.load(saved).flow.at(0.8, [0.3, 0.99], 1.5)
+    assert state.grains.tolist() == [True, False]
+    assert state.p[0] == pytest.approx(truth.p, rel=0.02)
+
+
+def test_a_result_keeps_the_constants_that_made_it(saved):
+    stored = json.loads((saved / "result.json").read_text())["tuning"]
+    assert stored == json.loads(json.dumps(asdict(gf.Tuning())))
+
+
+def test_sensors_alone_set_the_level_of_the_pressure(collapse, demo_folder):
+    """In a window that shows no free surface."""
+    truth = xr.load_dataset(demo_folder / "truth.nc")
+    window = {"x": slice(0, 1.0), "y": slice(0, 0.33), "t": slice(0, 2.5)}
+    flow, truth = collapse[["u", "v"]].sel(window), truth.sel(window)
+    read = truth.p.isel(y=[1, -2], x=slice(2, None, 5)).to_dataframe().dropna().reset_index()
+    sensors = {f"sensor_{name}": ("sensor_point", read[name].values) for name in "xytp"}
+    with pytest.raises(gf.InputError, match="--sensors"):
+        gf.fit(flow, gf.MuI(I0=0.3))
+    result = gf.fit(flow.assign(sensors), gf.MuI(I0=0.3))
+    assert abs(result.fields.p / truth.p - 1).where(truth.flowing == 1).median() < 0.03
+    low, high = result.parameters["mu_s"].interval
+    assert low < 0.3 < high
 
 
 def test_the_error_budget_adds_up_to_the_intervals(saved):
@@ -102,10 +137,10 @@ def test_a_finely_drawn_surface_does_not_move_the_law(saved, collapse):
     starts = np.flatnonzero(np.diff(surface.surface_t) == 0)
     finer = surface.interp({along: np.add.outer(starts, np.arange(6) / 6).ravel()}).drop_vars(along)
     flow = gf.prepare(collapse.drop_dims(along).assign(finer))
-    problem = Problem(observations_of(flow), Unknowns(gf.MuI(I0=0.3), 0.0), deviations_of((), flow))
+    problem = pose_problem(flow, Unknowns(gf.MuI(I0=0.3), 0.0), Options())
     held = result.runs[0].reconstruction
     start = result.values | {"wall_friction": 0.0, "surface_offset": 0.0}
-    solved = solve_directly(problem, held.network, held.scaling, start)
+    solved = solve_stress(problem, held.network, held.scaling, start)
     assert solved.values["mu_2"] == pytest.approx(result.values["mu_2"], rel=0.003)
 
 
@@ -122,7 +157,7 @@ def test_an_interrupted_fit_resumes_to_the_same_result(saved, collapse, tmp_path
     result = gf.fit(
         collapse, gf.MuI(I0=0.3), checkpoints=tmp_path, watch=lambda at: steps.append(at.step)
     )
-    assert steps[0] == 2000 + fast.ROUND
+    assert steps[0] == 2000 + gf.Tuning().network.round_steps
     assert result.parameters == gf.load(saved).parameters
 
 
@@ -172,15 +207,15 @@ def test_a_fit_that_does_not_converge_gives_no_numbers(run, demo_folder, tmp_pat
 
 
 def test_subsets_favour_the_shear(collapse, demo_folder):
-    seen = observations_of(gf.prepare(collapse))
+    observations = observations_of(gf.prepare(collapse))
     flowing = xr.load_dataset(demo_folder / "truth.nc").flowing.values
-    subset = drawn_by_shear(seen, 3000, seed=0)
+    subset = draw_by_shear(observations, 3000, seed=0)
     assert len(np.unique(subset.points, axis=1).T) == 3000
     assert (
-        flowing[seen.region.cell_of(subset.points)].mean()
+        flowing[observations.region.cell_of(subset.points)].mean()
         > 0.97
         > 0.75
-        > flowing[seen.region.inside].mean()
+        > flowing[observations.region.inside].mean()
     )
 
 
@@ -205,6 +240,7 @@ def test_report_in_a_browser(saved, tmp_path):
         "curve.pdf",
         "pressure.pdf",
         "training.pdf",
+        "outlines.pdf",
     }
     if not (browser := shutil.which("chromium")):
         pytest.skip("needs chromium on the PATH")

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 import grainflow as gf
-from grainflow.optim.soap import Soap
 from grainflow.pinn.loop import train
-from grainflow.pinn.recipe import Recipe, Review
+from grainflow.pinn.optimisers.soap import Soap
+from grainflow.pinn.plan import Review, TrainingPlan
 
 
 def test_a_gradient_that_fails_in_the_last_step_of_a_round_is_a_divergence():
     """The root of zero is finite and its slope is not, so no loss of that round shows it."""
-    recipe = Recipe(
+    recipe = TrainingPlan(
         model=np.ones((4, 4), np.float32),
         residuals=lambda model, _, batch: {"root": jnp.sqrt(batch * model)},
         context=None,

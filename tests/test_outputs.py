@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -16,8 +17,8 @@ from test_exports import INPUTS
 from test_stored import STORED
 
 import grainflow as gf
-from grainflow.inverse import fitting
 from grainflow.report import segregation
+from grainflow.rheology import fit as fitting
 from grainflow.store import netcdf
 
 POINTS = INPUTS / "windows-files" / "micro1252.csv"
@@ -111,7 +112,7 @@ def test_overwrite_removes_only_what_the_earlier_result_wrote(run, refused, earl
 
 def test_two_runs_cannot_write_one_folder(run):
     script = "import sys, pathlib, grainflow.files as f\n"
-    script += "with f.locked(pathlib.Path('r')): print(flush=True); sys.stdin.read()"
+    script += "with f.hold_lock(pathlib.Path('r')): print(flush=True); sys.stdin.read()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as other:
         other.stdout.readline()
@@ -132,7 +133,8 @@ def test_a_fit_resumes_in_the_folder_of_its_frames(run, collapse, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(fitting, "train", interrupted)
-    monkeypatch.setattr(fitting, "_recipe", lambda *_: None)
+    monkeypatch.setattr(fitting, "recipe_named", lambda _: Mock())
+    monkeypatch.setattr(fitting, "pose_problem", Mock())
     found = []
     for index in range(3):
         collapse[["u", "v"]].isel(t=[index]).to_netcdf(f"frame-{index}.nc")

@@ -13,7 +13,8 @@ from scipy.special import expit
 from test_exports import INPUTS
 
 import grainflow as gf
-from grainflow.physics.layers import UniformShear
+from grainflow.apparatus import Apparatus, Lid
+from grainflow.apparatus.layers import UniformShear
 from grainflow.solvers.marching import centres, march
 
 COLUMN = {"d_large": 0.004, "d_small": 0.002, "height": 0.1, "mean_large": 0.5}
@@ -29,7 +30,7 @@ LAYER = UniformShear(
     mixture=gf.Mixture(0.004, 0.002, 0.5, 1000),
     height=0.1,
     packing=0.55,
-    overburden=53.955,
+    apparatus=Apparatus(lid=Lid(53.955)),
     shear_rate=100,
 )
 

@@ -11,7 +11,7 @@ from scipy.integrate import cumulative_trapezoid
 import grainflow as gf
 from grainflow.cli import main
 from grainflow.solvers.flow.box import face_velocities
-from grainflow.solvers.flow.interface import moved
+from grainflow.solvers.flow.interface import move_interface
 
 LAW = gf.MuI(0.3, 0.54, 0.3)
 BEADS = gf.MuI(0.38, 0.64, 0.279)
@@ -145,7 +145,7 @@ def test_a_disc_carried_in_any_direction_keeps_its_shape(angle):
     u, v, nodes = 0.4 * np.cos(angle), 0.4 * np.sin(angle), np.arange(43)
     fill = start = disc(20, 20)
     for step in range(20):
-        fill = moved(fill, face_velocities(u * nodes - v * nodes[:, None]), step % 2 == 0)
+        fill = move_interface(fill, face_velocities(u * nodes - v * nodes[:, None]), step % 2 == 0)
     assert fill.sum() == pytest.approx(start.sum(), rel=1e-5)
     assert abs(fill - disc(20 + 20 * u, 20 + 20 * v)).sum() < 0.01 * start.sum()
 

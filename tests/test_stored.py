@@ -1,5 +1,6 @@
-"""What format version 1 wrote still opens, whole. Never write these files again."""
+"""What each earlier format version wrote still opens, whole. Never write these files again."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -10,15 +11,19 @@ import pytest
 import xarray as xr
 
 import grainflow as gf
+from grainflow.store.schema import FORMAT_VERSION
+from grainflow.study.jobs import kept
+from grainflow.study.plan import jobs_in
 
 STORED = Path(__file__).parent / "stored" / "1"
 
 
-def test_a_fit_gives_the_fields_that_it_wrote(tmp_path):
-    result = gf.load(STORED / "fit")
+@pytest.mark.parametrize("folder", [STORED / "fit", STORED.parent / "2" / "fit"])
+def test_a_fit_gives_the_fields_that_it_wrote(folder, tmp_path):
+    result = gf.load(folder)
     assert result.parameters["mu_s"].verdict == "identified"
     assert result.law(0.1) == pytest.approx(0.36, rel=0.02)
-    written = xr.load_dataset(STORED / "fit" / "fields.nc")
+    written = xr.load_dataset(folder / "fields.nc")
     xr.testing.assert_allclose(result.fields.sel(t=written.t), written, rtol=1e-3, atol=1e-3)
     gf.save(result, tmp_path)
     assert repr(gf.load(tmp_path)) == repr(result)
@@ -48,6 +53,33 @@ def test_an_interrupted_fit_continues(collapse, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         gf.fit(collapse, gf.MuI(I0=0.3), checkpoints=folder, watch=stop)
     assert steps == [1680]
+
+
+def test_an_interrupted_simulation_continues(tmp_path):
+    case = gf.Collapse(1, 1, 3), gf.MuI(0.38, 0.64, 0.279)
+    settings = {"grain_diameter": 0.03, "gravity": 1, "until": 1.5, "interval": 0.25, "cells": 32}
+    times, folder = [], shutil.copytree(STORED / "simulating", tmp_path / "simulating")
+    resumed = gf.simulate(
+        *case, **settings, checkpoints=folder, watch=lambda at: times.append(at.step)
+    )
+    assert times[0] > 0.06
+    xr.testing.assert_allclose(resumed.observed, gf.simulate(*case, **settings).observed, atol=1e-6)
+
+
+def test_a_fit_to_points_keeps_them(tmp_path):
+    result = gf.load(STORED / "points")
+    assert result.law(0.3) == pytest.approx(0.525, rel=0.01)
+    gf.save(result, tmp_path)
+    old, new = (
+        json.loads((at / "result.json").read_text()) for at in (STORED / "points", tmp_path)
+    )
+    assert (old["format_version"], new["format_version"]) == (1, FORMAT_VERSION)
+    assert all(new[key] == old[key] for key in ("points", "parameters", "checks", "settings"))
+
+
+def test_a_study_keeps_its_finished_rows():
+    (job,) = jobs_in(STORED / "study.toml")
+    assert kept(job, STORED / "study")["degree"] == pytest.approx(0.575, abs=1e-3)
 
 
 def test_a_segregation_case_repeats_its_result(run, tmp_path):

@@ -8,20 +8,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import grainflow as gf
-from grainflow.data import boundaries
-from grainflow.fields.mlp import random_mlp
+from grainflow.apparatus import Line, Wall
+from grainflow.apparatus.surfaces import constrain_traction
+from grainflow.apparatus.wall_kinds import wall_kinds
 from grainflow.gravity import gravity_on
-from grainflow.inverse.departures import Departures, stress_across
-from grainflow.inverse.equilibrium import AiryBasis, balancing_stress
-from grainflow.inverse.model import Constants, Scaling, flow_at, values
-from grainflow.inverse.paper import strong_form
-from grainflow.inverse.terms import misalignment, robust, yield_excess
-from grainflow.physics.flow import FlowPoint, length, momentum
+from grainflow.physics.balances import momentum_residual, side_wall_drag
+from grainflow.physics.fields import Fields, Jet, length
+from grainflow.pinn.mlp import random_mlp
+from grainflow.rheology.departures import Departures, stress_across
+from grainflow.rheology.network.loss import misalignment, pseudo_huber, yield_excess
+from grainflow.rheology.network.model import Scaling, differentiate, predict
+from grainflow.rheology.network.paper import strong_form
+from grainflow.rheology.problem import ScaledConditions
+from grainflow.rheology.stress.equilibrium import AiryBasis, solve_poisson_stress
 
 LAW, SLOPE, DIAMETER, PACKING, TURN = gf.MuI(0.38, 0.64, 0.28), 0.45, 0.04, 0.6, 0.7
 AXES = np.array([[np.cos(TURN), -np.sin(TURN)], [np.sin(TURN), np.cos(TURN)]])
 GRAVITY = AXES @ np.array([[np.sin(SLOPE)], [-np.cos(SLOPE)]])
-SETTING = Constants(GRAVITY, DIAMETER, PACKING, np.inf, 1.0, 0.0)
+SETTING = ScaledConditions(GRAVITY, DIAMETER, PACKING, np.inf, 1.0, 0.0)
 IDEAL = Departures()
 LOCAL = np.random.default_rng(0).uniform(0.1, 0.8, (3, 40))
 POINTS = np.vstack([AXES @ LOCAL[:2], LOCAL[2]])
@@ -38,7 +42,9 @@ def bagnold(point):
 
 def differentiated(field, points):
     slopes = jax.vmap(jax.jacfwd(field), 1, 2)(jnp.asarray(points))
-    return FlowPoint(jax.vmap(field, 1, 1)(jnp.asarray(points)), *slopes.transpose(1, 0, 2))
+    return Jet(
+        Fields(jax.vmap(field, 1, 1)(jnp.asarray(points))), *map(Fields, slopes.transpose(1, 0, 2))
+    )
 
 
 def friction(at, law, constants=SETTING, departures=IDEAL):
@@ -49,7 +55,7 @@ def friction(at, law, constants=SETTING, departures=IDEAL):
 def test_bagnold_layer_satisfies_every_term_of_the_mixed_form():
     at = differentiated(bagnold, POINTS)
     for residual in (
-        momentum(at, GRAVITY),
+        momentum_residual(at, GRAVITY),
         at.divergence,
         yield_excess(at, friction(at, LAW)),
         misalignment(at),
@@ -63,7 +69,7 @@ def test_terms_see_a_wrong_law_density_or_direction():
         -0.05 * np.array(at.pressure), abs=1e-4
     )
     assert np.abs(yield_excess(at, friction(at, LAW, SETTING._replace(packing=1.0)))).max() > 5e-3
-    against = at._replace(value=at.value * np.array([[1], [1], [1], [-1], [-1]]))
+    against = at._replace(value=Fields(at.value.stacked * np.array([[1], [1], [1], [-1], [-1]])))
     assert misalignment(against) == pytest.approx(-2 * np.array(at.deviator), abs=1e-4)
 
 
@@ -72,10 +78,15 @@ def test_bagnold_layer_satisfies_the_strong_form():
         return differentiated(lambda point: bagnold(point)[:3], points)
 
     assert (
-        np.abs(momentum(strong_form(flow, jnp.asarray(POINTS), LAW, SETTING), GRAVITY)).max() < 1e-4
+        np.abs(
+            momentum_residual(strong_form(flow, jnp.asarray(POINTS), LAW, SETTING), GRAVITY)
+        ).max()
+        < 1e-4
     )
     wrong = strong_form(flow, jnp.asarray(POINTS), gf.MuI(0.43, 0.69, 0.28), SETTING)
-    assert np.hypot(*momentum(wrong, GRAVITY)) == pytest.approx(0.05 * np.cos(SLOPE), rel=1e-2)
+    assert np.hypot(*momentum_residual(wrong, GRAVITY)) == pytest.approx(
+        0.05 * np.cos(SLOPE), rel=1e-2
+    )
 
 
 def stagnation(point):
@@ -85,7 +96,10 @@ def stagnation(point):
 
 
 def test_momentum_of_an_unsteady_stagnation_flow():
-    assert np.abs(momentum(differentiated(stagnation, POINTS), np.array([[0], [-1]]))).max() < 1e-6
+    assert (
+        np.abs(momentum_residual(differentiated(stagnation, POINTS), np.array([[0], [-1]]))).max()
+        < 1e-6
+    )
 
 
 @given(*[st.floats(0.7, 1.4)] * 3)
@@ -93,12 +107,8 @@ def test_departures_undo_a_wrong_speed_clock_and_scale(gain, clock, scale):
     true, level = differentiated(stagnation, POINTS), SETTING._replace(gravity=np.c_[[0, -1]])
     # Lengths are read `scale` times too short, so a pressure over rho g H is too, and so on.
     shrunk = np.c_[[gain * scale, gain * scale, scale, scale, scale]]
-    read = FlowPoint(
-        true.value / shrunk,
-        true.dx * scale / shrunk,
-        true.dy * scale / shrunk,
-        true.dt * clock / shrunk,
-    )
+    factors = zip(true, (1, scale, scale, clock), strict=True)
+    read = Jet(*(Fields(part.stacked * factor / shrunk) for part, factor in factors))
     slips = Departures(velocity=np.log(gain), frame_interval=np.log(clock), scale=np.log(scale))
     assert np.abs(slips.imbalance(read, level, 0.0, 0.0)).max() < 1e-5
 
@@ -110,7 +120,7 @@ def test_a_tilt_turns_gravity_as_a_slope_does():
 
 def test_dilated_grains_weigh_less():
     at = differentiated(bagnold, POINTS)
-    lighter = at._replace(dx=0.95 * at.dx, dy=0.95 * at.dy)
+    lighter = at._replace(dx=Fields(0.95 * at.dx.stacked), dy=Fields(0.95 * at.dy.stacked))
     assert np.abs(Departures(dilation=0.25).imbalance(lighter, SETTING, 0.0, 0.2)).max() < 1e-5
     assert np.abs(IDEAL.imbalance(lighter, SETTING, 0.0, 0.2)).max() > 0.03
 
@@ -134,14 +144,16 @@ def test_side_walls_steepen_the_slope_of_a_plug_flow():
         shear = np.sin(SLOPE) * depth - 0.2 * np.cos(SLOPE) * depth**2 / 3
         return jnp.array([5.0, 0, np.cos(SLOPE) * depth, 0, shear])
 
-    at, constants = differentiated(flow, LOCAL), SETTING._replace(wall_gap=3.0)
-    force = np.array([[np.sin(SLOPE)], [-np.cos(SLOPE)]]) + 0.2 * constants.wall_drag(at)
-    assert np.abs(momentum(at, force)).max() < 1e-5
+    at = differentiated(flow, LOCAL)
+    force = np.array([[np.sin(SLOPE)], [-np.cos(SLOPE)]]) + side_wall_drag(
+        at.velocity, at.pressure, 0.2 / 3, 0
+    )
+    assert np.abs(momentum_residual(at, force)).max() < 1e-5
 
 
 def test_surface_below_a_layer_carries_its_weight():
     points = np.vstack([AXES @ [LOCAL[0], np.full(40, 0.9)], LOCAL[2]])
-    surface = boundaries.free_surface(points, AXES[:, [1]], 0.0, 1.0)
+    surface = constrain_traction(points, AXES[:, [1]], 0.0, 1.0)
     fields = differentiated(bagnold, surface.points).value
     assert np.abs(surface.residual(fields, 0.1 * GRAVITY)).max() < 1e-6
     assert np.abs(surface.residual(fields, 0 * GRAVITY)).max() > 0.05
@@ -149,14 +161,22 @@ def test_surface_below_a_layer_carries_its_weight():
 
 @pytest.mark.parametrize(("kind", "free"), [("free-slip", 3), ("no-slip", 4)])
 def test_walls_leave_the_right_fields_free(kind, free):
-    wall = boundaries.wall(POINTS, 1, kind)
-    touched = [np.abs(wall.residual(field[:, None], 0)).max() > 0 for field in np.eye(5)]
+    wall = Wall(Line("bottom", 0.0), wall_kinds()[kind]).constrain(POINTS)
+    touched = [np.abs(wall.residual(Fields(field[:, None]), 0)).max() > 0 for field in np.eye(5)]
     assert touched == [index not in (0, 2, free) for index in range(5)]
+
+
+def test_a_moving_wall_pushes_the_grains_along_its_normal():
+    piston = Wall(Line("left", 0.0), wall_kinds()["free-slip"], velocity=(0.3, 0.1))
+    conditions = piston.constrain(POINTS)
+    pushed, still = (Fields(Fields.of(u=u, v=-2.0).stacked[:, None]) for u in (0.3, 0.0))
+    assert np.abs(conditions.residual(pushed, 0)).max() < 1e-7
+    assert np.abs(conditions.residual(still, 0)).max() == pytest.approx(0.3)
 
 
 def test_robust_loss_is_pseudo_huber():
     residual = np.array([0.01, 1.0, 30.0])
-    assert np.sum(robust(residual, 0.5) ** 2) == pytest.approx(
+    assert np.sum(pseudo_huber(residual, 0.5) ** 2) == pytest.approx(
         np.mean(0.5 * (np.hypot(1, 2 * residual) - 1)), rel=1e-5
     )
 
@@ -165,8 +185,12 @@ def test_carried_derivatives_match_autodiff():
     random = np.random.default_rng(1)
     network = jax.device_put(random_mlp(random, (3, 5), 16, 3, spread=1.0))
     units = Scaling(*(random.uniform(0.5, 2, (size, 1)) for size in (3, 3, 5)))
-    plain = differentiated(lambda point: values(network, units, point[:, None])[:, 0], POINTS)
-    assert np.array(flow_at(network, units, POINTS)) == pytest.approx(np.array(plain), abs=1e-5)
+    plain = differentiated(
+        lambda point: predict(network, units, point[:, None]).stacked[:, 0], POINTS
+    )
+    assert np.array(differentiate(network, units, POINTS)) == pytest.approx(
+        np.array(plain), abs=1e-5
+    )
 
 
 def net_force(stress_at, at, steps, nudge):
@@ -203,5 +227,5 @@ def test_balancing_stress_carries_its_force():
     steps, (i, j) = np.array([0.02, 0.05]), np.indices((64, 48))
     force = np.array([0.3 + np.sin(2 * np.pi * (i / 64 + j / 48)), np.cos(2 * np.pi * j / 48) - 1])
     at = np.array([[10, 20, 33], [7, 30, 12]])
-    found = net_force(lambda at: balancing_stress(force[None], steps, at)[0], at, steps, 1)
+    found = net_force(lambda at: solve_poisson_stress(force[None], steps, at)[0], at, steps, 1)
     assert found == pytest.approx(force[:, *at], abs=0.01)

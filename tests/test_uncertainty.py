@@ -8,8 +8,8 @@ from scipy.optimize import curve_fit
 
 import grainflow as gf
 from grainflow.physics.coordinates import Coordinates
-from grainflow.uncertainty.estimate import estimate
-from grainflow.uncertainty.evidence import Evidence, Prior
+from grainflow.uncertainty.covariance import fit_with_errors
+from grainflow.uncertainty.curve_residuals import CurveResiduals, Prior
 from grainflow.uncertainty.relevance import Likelihood
 
 TRUE = gf.MuI(0.35, 0.7, 0.3)
@@ -40,7 +40,7 @@ def test_blocks_keep_coverage_when_residuals_are_correlated():
         random = np.random.default_rng(seed)
         data = 1 + 0.1 * random.normal(size=10)[blocks] + 0.01 * random.normal(size=300)
         for index, labels in enumerate((blocks, None)):
-            low, high = estimate(
+            low, high = fit_with_errors(
                 lambda v, data=data: v["level"] - data, level, blocks=labels
             ).interval("level")
             held[index] += low < 1 < high
@@ -122,12 +122,12 @@ def evidence_with(nuisance, seed=0):
         30 * random.normal(size=60) + 50 * np.linspace(0, 1, 60),
     )
     offset = random.normal(size=60) - 100 * (0.3 + 0.5 * inertial) - nuisance * column
-    return Evidence(inertial, 100 * np.eye(60), offset, np.arange(60) // 6, {"tilt": column})
+    return CurveResiduals(inertial, 100 * np.eye(60), offset, np.arange(60) // 6, {"tilt": column})
 
 
 def test_priors_give_the_gaussian_posterior():
     evidence = evidence_with(0.004)
-    found = evidence.given("tilt", Prior(0.001, 0.003)).estimate(gf.LinearFriction())
+    found = evidence.with_prior("tilt", Prior(0.001, 0.003)).estimate(gf.LinearFriction())
     rows = np.column_stack(
         [100 * np.vander(evidence.inertial, 2, True), evidence.nuisances["tilt"]]
     )
@@ -143,9 +143,9 @@ def test_priors_give_the_gaussian_posterior():
 def test_a_prior_widens_only_where_the_data_contradict_it(slip, widens):
     evidence = evidence_with(slip)
     likelihood, exact = Likelihood(evidence, np.vander(evidence.inertial, 2)), {"tilt": Prior(0, 0)}
-    prior = likelihood.relaxed(exact, ["tilt"], 2.4, {"tilt": 0})["tilt"]
+    prior = likelihood.widen_priors(exact, ["tilt"], 2.4, {"tilt": 0})["tilt"]
     assert (prior.deviation > 0) == widens
-    low, high = evidence.given("tilt", prior).estimate(gf.LinearFriction()).interval("b")
+    low, high = evidence.with_prior("tilt", prior).estimate(gf.LinearFriction()).interval("b")
     assert low < 0.5 < high < low + 0.06
 
 

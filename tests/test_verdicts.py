@@ -98,9 +98,8 @@ def test_side_walls_that_were_not_declared():
 
 
 def test_newtonian_film():
-    result = gf.fit(layer(lambda depth: 1 - depth**2, slope=23), LAW)
-    assert not result.sound
-    assert "--" not in str(result)
+    """Its stress ratio is tan(slope) at every depth, whatever I is there."""
+    assert not fails_only("range of friction", layer(lambda depth: 1 - depth**2, slope=23))[1]
 
 
 def test_free_I0_fixes_the_curve_but_not_its_plateau(collapse):

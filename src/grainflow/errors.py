@@ -36,7 +36,7 @@ def missing_extra(need: str, extra: str) -> InputError:
     )
 
 
-def explained(error: Exception) -> str | None:
+def explain(error: Exception) -> str | None:
     """One line with the remedy, if the machine is the cause of the error."""
     if isinstance(error, MemoryError) or _NO_MEMORY.search(str(error)):
         return "The memory ran out. Close other programs, or use fewer frames or a coarser grid."

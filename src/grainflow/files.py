@@ -28,7 +28,7 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def locked(folder: Path, name: str = "") -> Iterator[None]:
+def hold_lock(folder: Path, name: str = "") -> Iterator[None]:
     """Keep other runs from writing the folder, or its file `name`. A killed run holds no lock.
 
     The folder is made if need be, and goes again if nothing was written in it.
@@ -83,7 +83,7 @@ def encoding_of(data: bytes) -> str:
     return (best.encoding if best else "latin_1").replace("utf_8", "utf_8_sig")
 
 
-def decoded(data: bytes) -> str:
+def decode(data: bytes) -> str:
     """The text, with every line ended by a line feed."""
     text = data.decode(encoding_of(data))
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -85,7 +85,7 @@ def choice(name: str, value: Any, among: Iterable[str]) -> str:
     return known[key(str(value))]
 
 
-def training(given: Any, length: str) -> dict[str, Any]:
+def check_training(given: Any, length: str) -> dict[str, Any]:
     """A group's `recipe` and `seed`, and its setting for the `length` of the published recipe."""
     recipe, asked = choice("recipe", given.recipe, ("fast", "paper")), getattr(given, length)
     if asked is not None and recipe != "paper":
@@ -113,7 +113,7 @@ def names_in(*groups: Any) -> list[str]:
     return list(dict.fromkeys(field.name for group in groups for field in fields(group)))
 
 
-def stated(settings: Mapping[str, Any]) -> dict[str, Any]:
+def drop_unset(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in settings.items()
@@ -121,15 +121,15 @@ def stated(settings: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def taken(settings: dict[str, Any], *groups: Any) -> dict[str, Any]:
+def pop_settings(settings: dict[str, Any], *groups: Any) -> dict[str, Any]:
     """Remove and return those of `settings` that belong to the groups."""
     names = set(map(key, names_in(*groups)))
     return {name: settings.pop(name) for name in list(settings) if key(name) in names}
 
 
-def built(group: type[Group], settings: Mapping[str, Any], owner: str) -> Group:
+def build_settings(group: type[Group], settings: Mapping[str, Any], owner: str) -> Group:
     """The group, once `settings` hold all that `owner` needs and nothing else."""
-    given, known = stated(settings), names_in(group)
+    given, known = drop_unset(settings), names_in(group)
     if strangers := [name for name in settings if name not in known]:
         alike = get_close_matches(key(strangers[0]), known, 1)
         remedy = f"Use {flag(alike[0])}, or leave" if alike else "Leave"

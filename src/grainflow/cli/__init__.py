@@ -16,8 +16,8 @@ from grainflow.cli.fit import demo, fit, fit_points
 from grainflow.cli.segregate import segregate
 from grainflow.cli.simulate import simulate
 from grainflow.cli.study import study
-from grainflow.errors import ConvergenceError, GrainflowError, InputError, explained
-from grainflow.inverse.options import Options
+from grainflow.errors import ConvergenceError, GrainflowError, InputError, explain
+from grainflow.rheology.options import Options
 from grainflow.settings import names_in
 
 BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
@@ -95,7 +95,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"grainflow: {error}", file=sys.stderr)
         return NOT_CONVERGED if isinstance(error, ConvergenceError) else BAD_INPUT
     except Exception as error:
-        if not (cause := explained(error)):
+        if not (cause := explain(error)):
             raise
         print(f"grainflow: {cause}", file=sys.stderr)
         return BAD_INPUT

@@ -6,7 +6,7 @@ from pathlib import Path
 import grainflow as gf
 from grainflow.cli.shared import NOTHING_STATED, Experiment
 from grainflow.errors import InputError
-from grainflow.files import locked, refuse_inputs
+from grainflow.files import hold_lock, refuse_inputs
 
 
 def inspect(
@@ -82,7 +82,7 @@ def convert(
     from grainflow.store.netcdf import write_netcdf
 
     out = out if out.suffix.lower() == ".nc" else out / "observed.nc"
-    with locked(out.parent, out.name):
+    with hold_lock(out.parent, out.name):
         _refuse_to_replace(out, overwrite, data, case, conditions)
         write_netcdf(flow := gf.prepare(data, **vars(conditions)), out)
     print(*notes_of(flow), f"Wrote {out}", sep="\n")

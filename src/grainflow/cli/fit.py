@@ -12,13 +12,13 @@ from grainflow.cli.shared import (
     NOTHING_STATED,
     Experiment,
     Output,
-    claimed,
+    claim_output,
     progress_bar,
     resumable,
     tune_jax,
 )
 from grainflow.errors import ConvergenceError, InputError
-from grainflow.inverse.options import Options
+from grainflow.rheology.options import Options
 
 _DEFAULTS = Options()
 _DEMO = Path(__file__).parents[1] / "demo"
@@ -53,12 +53,12 @@ def fit(
     resume
         Continue an interrupted run.
     """
-    from grainflow.inverse.scoring import reference_for
     from grainflow.physics.laws import law_named
+    from grainflow.rheology.result.score import reference_for
     from grainflow.store.checkpoint import check_resumable, drop_checkpoints
     from grainflow.store.manifest import rheology_files
 
-    options = options.resolved()
+    options = options.resolve()
     tune_jax(options.recipe)
     chosen = law_named(law).fixed(fix)
     if truth and not truth.is_file():
@@ -66,7 +66,7 @@ def fit(
     settings = vars(options) | vars(conditions)
     case = {"data": data, "law": law, "fix": fix, "truth": truth, "verify": verify} | settings
     names = rheology_files(len(data), verified=verify, packing=True)
-    with claimed(output, "result", names, case) as saving:
+    with claim_output(output, "result", names, case) as saving:
         check_resumable(output.out, resume, output.overwrite)
 
         def save(result: Any, **beside: Any) -> None:
@@ -82,7 +82,7 @@ def fit(
             raise
         try:
             reference = reference_for(result, truth) if truth else None
-            verified = _verified(result, data[0], conditions) if verify and result.sound else None
+            verified = _verify(result, data[0], conditions) if verify and result.sound else None
         except InputError as error:
             save(result)  # a wrong reference, or a flow that cannot be simulated, costs no fit
             raise InputError(f"{error} The fit itself is in {output.out}.") from error
@@ -107,7 +107,7 @@ def demo(*, out: Path | None = None, overwrite: bool = False) -> None:
     from grainflow.store.manifest import rheology_files
     from grainflow.store.netcdf import read_netcdf
 
-    with Destination(out, "result", overwrite).claimed(rheology_files(1)) if out else nullcontext():
+    with Destination(out, "result", overwrite).claim(rheology_files(1)) if out else nullcontext():
         tune_jax()
         result = _fit(_DEMO / "observed.nc", gf.MuI(I0=0.3))
         truth = read_netcdf(_DEMO / "truth.nc")
@@ -146,7 +146,7 @@ def fit_points(
 
     chosen = law_named(law).fixed(fix)
     case = {"data": data, "law": law, "fix": fix, "weighted": weighted}
-    with claimed(output, "result", rheology_files(runs=0), case) as saving:
+    with claim_output(output, "result", rheology_files(runs=0), case) as saving:
         (inertial, mu, *error), notes = read_points(data, weighted)
         result = replace(gf.fit_points(inertial, mu, chosen, *error), reading=notes)
         gf.save(result, **saving)
@@ -158,7 +158,7 @@ def _fit(data: Any, law: Any, **settings: Any) -> Any:
         return gf.fit(data, law, watch=show, **settings)
 
 
-def _verified(result: Any, data: Path, conditions: Experiment) -> Any:
+def _verify(result: Any, data: Path, conditions: Experiment) -> Any:
     flow = gf.prepare(data, **vars(conditions))
     walls = result.runs[0].record.estimated.get("wall_friction")
     return gf.verify(flow, result.law, walls and max(walls.value, 0.0))

@@ -6,14 +6,14 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import grainflow as gf
-from grainflow.cli.shared import Output, claimed, progress_bar, tune_jax
+from grainflow.cli.shared import Output, claim_output, progress_bar, tune_jax
 from grainflow.errors import ConvergenceError, InputError
-from grainflow.segregation.settings import Settings, settings_of
+from grainflow.segregation.settings import SegregationSettings, settings_of
 
 
 def segregate(
     *,
-    settings: Annotated[Settings, Parameter(name="*")],
+    settings: Annotated[SegregationSettings, Parameter(name="*")],
     measured: Path | None = None,
     free: tuple[str, ...] = (),
     output: Output,
@@ -35,7 +35,7 @@ def segregate(
     trained = settings_of(vars(settings)).solver == "pinn"
     names = segregation_files(heap=settings.feed_rate is not None, trained=trained)
     tune_jax(settings.recipe)
-    with claimed(output, "result", names, case) as saving:
+    with claim_output(output, "result", names, case) as saving:
         try:
             with progress_bar("Solving") as show:
                 if measured:

@@ -33,7 +33,7 @@ NOTHING_STATED = Conditions()
 
 
 @contextmanager
-def claimed(
+def claim_output(
     output: Output, product: Any, names: Iterable[str], options: dict[str, Any]
 ) -> Iterator[dict[str, Any]]:
     """Hold --out for a run that writes `names`, and yield the keywords that save it there."""
@@ -45,7 +45,7 @@ def claimed(
     in_place = output.case and own.exists() and own.samefile(output.case)
     case = own if in_place and not output.case_amended else options
     inputs = inputs_of(options) + ([output.case] if output.case else [])
-    with Destination(output.out, product, output.overwrite, inputs, case).claimed(names):
+    with Destination(output.out, product, output.overwrite, inputs, case).claim(names):
         yield {"folder": output.out, "overwrite": output.overwrite, "case": case}
 
 

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import grainflow as gf
-from grainflow.cli.shared import Output, claimed, progress_bar, resumable
+from grainflow.cli.shared import Output, claim_output, progress_bar, resumable
 from grainflow.errors import ConvergenceError
-from grainflow.settings import flag, stated
-from grainflow.simulation.settings import Settings
+from grainflow.settings import drop_unset, flag
+from grainflow.simulation.settings import SimulationSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +39,7 @@ def simulate(
     fix: tuple[str, ...] = (),
     resume: bool = False,
     shape: Annotated[_Shape, Parameter(name="*", group="Shape")] = _NO_SHAPE,
-    settings: Annotated[Settings, Parameter(name="*", group="Grains, time and grid")],
+    settings: Annotated[SimulationSettings, Parameter(name="*", group="Grains, time and grid")],
     output: Output,
 ) -> None:
     """Simulate a flow with a known friction law.
@@ -67,12 +67,12 @@ def simulate(
     from grainflow.store.checkpoint import check_resumable, drop_checkpoints
     from grainflow.store.manifest import SIMULATION
 
-    named = stated({"mu_s": mu_s, "mu_2": mu_2, "I0": i0})
+    named = drop_unset({"mu_s": mu_s, "mu_2": mu_2, "I0": i0})
     values = {name: Law.number(name, value, flag(name)) for name, value in named.items()}
     chosen = law_named(law).given(values).fixed(fix)
-    flow = scenario_named(scenario, stated(vars(shape)))
+    flow = scenario_named(scenario, drop_unset(vars(shape)))
     case = {"scenario": scenario, "law": law, "fix": fix} | values | vars(shape) | vars(settings)
-    with claimed(output, "simulation", SIMULATION, case) as saving:
+    with claim_output(output, "simulation", SIMULATION, case) as saving:
         check_resumable(output.out, resume, output.overwrite)
 
         def save(simulation: Any) -> None:

@@ -1,5 +1,6 @@
 """The command that runs many jobs."""
 
+from collections import Counter
 from pathlib import Path
 
 import grainflow as gf
@@ -36,10 +37,11 @@ def study(
         table = gf.run_study(
             file, out, workers=workers, scheduler=scheduler, overwrite=overwrite, watch=show
         )
-    print(f"{(table['status'] == 'done').sum()} of {len(table)} jobs done.")
-    for status, rows in table[table["status"] != "done"].groupby("status"):
-        for why, count in rows["why"].value_counts().items():
+    statuses = table["status"].tolist()
+    print(f"{statuses.count('done')} of {len(table)} jobs done.")
+    for (status, why), count in Counter(zip(statuses, table["why"], strict=True)).most_common():
+        if status != "done":
             print(f"{count} {status}: {why}")
     print(f"Table: {out / 'table.csv'}")
-    if (table["status"] == "failed").all():
+    if set(statuses) == {"failed"}:
         raise InputError(f"Every job failed. Mend {file}, and run it again.")

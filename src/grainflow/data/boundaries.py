@@ -1,69 +1,83 @@
-"""Boundaries as data: each is a set of linear conditions on (u, v, p, tau_xx, tau_xy)."""
-
-from collections.abc import Sequence
-from typing import NamedTuple
+"""The apparatus that a flow states, and the conditions that it puts on the fields."""
 
 import numpy as np
+import xarray as xr
 
-from grainflow.arrays import Array
-
-
-class Constraints(NamedTuple):
-    """coefficients . fields = target at each point. Every array has the points on its last axis."""
-
-    points: Array
-    coefficients: Array
-    target: Array
-    overburden: Array
-    """How the condition responds to a force (x, y) on the surface; zero elsewhere."""
-
-    def take(self, index: Array) -> "Constraints":
-        return Constraints(*(array[..., index] for array in self))
-
-    def residual(self, fields: Array, load: Array) -> Array:
-        """`load` is the force per unit area of grains that lie beyond the surface points."""
-        return (self.coefficients * fields).sum(0) - self.target - (self.overburden * load).sum(0)
+from grainflow.apparatus import Apparatus, FreeSurface, Line, Sensors, Wall
+from grainflow.apparatus.constraints import Constraints
+from grainflow.apparatus.surfaces import constrain_traction
+from grainflow.apparatus.wall_kinds import wall_kinds
+from grainflow.apparatus.walls import SIDES
+from grainflow.data.region import Region, region_of
+from grainflow.tuning import TUNING
 
 
-def joined(parts: Sequence[Constraints]) -> Constraints:
-    return Constraints(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+def y_sign_of(flow: xr.Dataset) -> int:
+    return -1 if flow.attrs.get("y_axis") == "down" else 1
 
 
-def _rows(
-    points: np.ndarray,
-    coefficients: Sequence[Array],
-    target: Array = 0.0,
-    overburden: Sequence[Array] = (0.0, 0.0),
-    weight: float = 1.0,
-) -> Constraints:
-    each = np.full(points.shape[1], weight)
-    return Constraints(
-        points,
-        np.stack([each * value for value in coefficients]),
-        each * target,
-        np.stack([each * value for value in overburden]),
+def apparatus_of(flow: xr.Dataset, region: Region) -> Apparatus:
+    """In the flow's own axes and units."""
+    surface, sensors = (_readings(flow, group) for group in ("surface", "sensor"))
+    return Apparatus.from_attributes(
+        flow.attrs,
+        walls=walls_of(flow, region.x, region.y),
+        free_surface=FreeSurface(*surface, given=flow.attrs.get("surface_from") != "mask"),
+        sensors=Sensors(*sensors),
     )
 
 
-def free_surface(points: np.ndarray, normal: np.ndarray, load: Array, weight: float) -> Constraints:
-    """No force on the surface but the pressure `load`."""
-    nx, ny = normal
-    along_x = _rows(points, (0, 0, -nx, nx, ny), -load * nx, (1, 0), weight)
-    along_y = _rows(points, (0, 0, -ny, -ny, nx), -load * ny, (0, 1), weight)
-    return joined([along_x, along_y])
+def walls_of(flow: xr.Dataset, x: np.ndarray, y: np.ndarray) -> tuple[Wall, ...]:
+    """Where the flow puts them, or else on the edge of the grid with these rising axes."""
+    walls = []
+    for side in (side for side in SIDES if f"boundary_{side}" in flow.attrs):
+        place = flow.attrs.get(f"boundary_{side}_at")
+        line = Line.beyond(side, x, y, y_sign_of(flow)) if place is None else Line(side, place)
+        walls.append(Wall(line, wall_kinds()[flow.attrs[f"boundary_{side}"]]))
+    return tuple(walls)
 
 
-def pressure_readings(points: np.ndarray, pressure: np.ndarray, weight: float) -> Constraints:
-    return _rows(points, (0, 0, 1, 0, 0), pressure, weight=weight)
+def _readings(flow: xr.Dataset, group: str) -> tuple[np.ndarray, np.ndarray]:
+    """The points, (3, n), and the pressures of the "surface" or the "sensor" group."""
+    if f"{group}_x" not in flow.variables:
+        return np.zeros((3, 0)), np.zeros(0)
+    points = np.array([flow[f"{group}_{name}"].values.ravel() for name in "xyt"], float)
+    pressure = flow[f"{group}_p"].values.ravel() if f"{group}_p" in flow else 0 * points[0]
+    known = np.isfinite(points).all(0) & np.isfinite(pressure)
+    return points[:, known], pressure[known].astype(float)
 
 
-def wall(points: np.ndarray, normal_axis: int, kind: str) -> Constraints:
-    """No flow through a wall, and no shear stress along a free-slip one.
+def constrain_surface(
+    surface: FreeSurface, normal: np.ndarray, region: Region, uncertainty: float, diameter: float
+) -> Constraints:
+    """All in scaled units. A point whose `normal` is zero is too far from the grains to count."""
+    near = normal.any(0)
+    pressure = surface.pressure[near]
+    # Sampling the kink at a surface leaves a pressure of a fraction of a cell's or a grain's
+    # weight, which is no load. Taken for one, it lowers mu_2 by several per cent.
+    loaded = near.any() and np.median(np.abs(pressure)) > max(region.spacing, diameter) / 2
+    weight = 1 / np.hypot(1, uncertainty / TUNING.boundaries.sharp_surface)
+    return constrain_traction(surface.points[:, near], normal[:, near], loaded * pressure, weight)
 
-    Grains that stick to a wall cannot stretch along it, so the normal stress there is the pressure.
-    That is held lightly, and their speed is left to the data, because a grid rarely resolves the
-    thin layer in which they stop.
-    """
-    component, weight = (4, 1.0) if kind == "free-slip" else (3, 0.05)
-    stress = _rows(points, np.eye(5)[component], weight=weight)
-    return joined([_rows(points, np.eye(5)[normal_axis]), stress])
+
+def points_beside(wall: Wall, region: Region) -> np.ndarray:
+    """(3, n): on the wall, in each frame and each line of cells in which grains touch it."""
+    axis = wall.shape.axis
+    across, along = (region.y, region.x) if axis else (region.x, region.y)
+    close = abs(across - wall.shape.position) < TUNING.boundaries.beside_wall * region.steps[axis]
+    frame, index = np.nonzero(region.inside.compress(close, 2 - axis).any(2 - axis))
+    plane = [np.full(len(index), wall.shape.position), along[index]]
+    return np.stack([*plane[:: -1 if axis else 1], region.t[frame]])
+
+
+def find_untouched_walls(flow: xr.Dataset) -> dict[str, float]:
+    """The sides of walls beside which no grains are, and their distance from the nearest."""
+    if not any(f"boundary_{side}" in flow.attrs for side in SIDES):
+        return {}
+    region, found = region_of(flow), {}
+    for wall in walls_of(flow, region.x, region.y):
+        if not points_beside(wall, region).size:
+            axis = wall.shape.axis
+            filled = (region.x, region.y)[axis][region.inside.any((0, axis + 1))]
+            found[wall.shape.side] = float(np.abs(filled - wall.shape.position).min())
+    return found

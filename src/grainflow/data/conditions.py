@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-SIDES = ("left", "right", "bottom", "top")
-WALL_KINDS = ("free-slip", "no-slip")
 AS_STORED = "stored"
 """The side walls that the data state, and none if they state none."""
 

@@ -6,20 +6,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from grainflow.data.region import Region, evenly, nearest
+from grainflow.tuning import TUNING
 
-_MOST_POINTS = 6000
-_NEIGHBOURS = 14
-_REACH = 4.0
-"""Cells. Vectors and other surfaces further than this from a surface point say nothing of it."""
-
-_PATCH = 6.0
-"""Cells of surface that are averaged, over a span of time, before the two speeds are compared."""
-
-_SPANS = 8
-_LEAST_PATCHES = 8
-_HUBER = 1.5
-_IN_STEP = 0.8
-"""The least correlation of the two speeds that makes their ratio a measurement."""
+_TUNING = TUNING.surface_speed
 
 
 class SurfaceMotion(NamedTuple):
@@ -31,7 +20,7 @@ class SurfaceMotion(NamedTuple):
     """Of a single field: the grains' speed across the surface, over their whole speed there."""
 
 
-def surface_motion(
+def measure_surface_motion(
     surface: np.ndarray,
     normal: np.ndarray,
     points: np.ndarray,
@@ -47,14 +36,15 @@ def surface_motion(
     """
     if len(region.t) == 1 and surface.shape[1]:
         return SurfaceMotion(crossing=_crossing(surface[:2], normal, points[:2], velocity))
-    if len(region.t) < 5 or surface.shape[1] < 100:
+    fewest, most = _TUNING.points
+    if len(region.t) < _TUNING.least_frames or surface.shape[1] < fewest:
         return SurfaceMotion()
     cell, frame = region.spacing, nearest(region.t, surface[2])
     # Far enough apart for a fast surface to move by about a cell.
     lag = int(np.clip(round(cell / speed / np.median(np.diff(region.t))), 1, len(region.t) // 5))
     chosen = np.flatnonzero((frame >= lag) & (frame < len(region.t) - lag))
-    chosen = chosen[evenly(len(chosen), _MOST_POINTS)] if len(chosen) else chosen
-    if len(chosen) < 100:
+    chosen = chosen[evenly(len(chosen), most)] if len(chosen) else chosen
+    if len(chosen) < fewest:
         return SurfaceMotion()
     at, n, now = surface[:2, chosen], normal[:, chosen], frame[chosen]
 
@@ -63,22 +53,22 @@ def surface_motion(
     moved = (ahead - behind) / (region.t[now + lag] - region.t[now - lag])
     shown = np.isin(owner := nearest(region.t, points[2]), now)
     vectors = _Frames(points[:2, shown], owner[shown], cell)
-    carried = (_extrapolated(vectors, velocity[:, shown], at, now) * n).sum(0)
+    carried = (_extrapolate(vectors, velocity[:, shown], at, now) * n).sum(0)
 
     known = np.isfinite(moved + carried)
-    span = (now * _SPANS // len(region.t))[known]
-    labels = np.vstack([span, at[:, known] // (_PATCH * cell)])
+    span = (now * _TUNING.spans // len(region.t))[known]
+    labels = np.vstack([span, at[:, known] // (_TUNING.patch * cell)])
     _, patch, size = np.unique(labels, axis=1, return_inverse=True, return_counts=True)
-    if len(size) < _LEAST_PATCHES:
+    if len(size) < _TUNING.least_patches:
         return SurfaceMotion()
     moved, carried = (np.bincount(patch, speeds[known]) / size for speeds in (moved, carried))
-    return _slope(carried, moved, size)
+    return _regress(carried, moved, size)
 
 
 def _crossing(
     surface: np.ndarray, normal: np.ndarray, points: np.ndarray, velocity: np.ndarray
 ) -> float:
-    nearby = KDTree(points.T).query(surface.T, min(_NEIGHBOURS, points.shape[1]))[1]
+    nearby = KDTree(points.T).query(surface.T, min(_TUNING.neighbours, points.shape[1]))[1]
     beneath = np.median(velocity[:, nearby], axis=-1)
     return float(np.linalg.norm((beneath * normal).sum(0)) / (np.linalg.norm(beneath) + 1e-12))
 
@@ -88,14 +78,14 @@ class _Frames:
 
     def __init__(self, places: np.ndarray, frame: np.ndarray, cell: float) -> None:
         self.places, self.cell = places, cell
-        self._tree = KDTree(self._placed(places, frame), balanced_tree=False)
+        self._tree = KDTree(self._place(places, frame), balanced_tree=False)
 
-    def _placed(self, places: np.ndarray, frame: np.ndarray) -> np.ndarray:
-        return np.column_stack([*places / self.cell, 10 * _REACH * frame])
+    def _place(self, places: np.ndarray, frame: np.ndarray) -> np.ndarray:
+        return np.column_stack([*places / self.cell, 10 * _TUNING.reach * frame])
 
     def near(self, at: np.ndarray, frame: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Indices of shape (n, count), and their distances in cells: infinite for none."""
-        found = self._tree.query(self._placed(at, frame), count, distance_upper_bound=_REACH)
+        found = self._tree.query(self._place(at, frame), count, distance_upper_bound=_TUNING.reach)
         distance, index = (np.reshape(part, (-1, count)) for part in found)
         return np.where(np.isfinite(distance), index, 0), distance
 
@@ -111,11 +101,11 @@ def _distance(
     return np.where(np.isfinite(distance) & (facing > 1.8), along, np.nan)
 
 
-def _extrapolated(
+def _extrapolate(
     vectors: _Frames, velocity: np.ndarray, at: np.ndarray, frame: np.ndarray
 ) -> np.ndarray:
     """The velocity at the surface, from a plane through the vectors beneath it."""
-    index, distance = vectors.near(at, frame, _NEIGHBOURS)
+    index, distance = vectors.near(at, frame, _TUNING.neighbours)
     present = np.isfinite(distance)
     offsets = (vectors.places[:, index] - at[..., None]) / vectors.cell
     terms = np.stack([present, *(offsets * present)], axis=-1)
@@ -125,16 +115,16 @@ def _extrapolated(
     return np.where(planar, (velocity[:, index] * weights).sum(-1), np.nan)
 
 
-def _slope(x: np.ndarray, y: np.ndarray, size: np.ndarray) -> SurfaceMotion:
+def _regress(x: np.ndarray, y: np.ndarray, size: np.ndarray) -> SurfaceMotion:
     """Huber's regression through the origin, with the sandwich error of its slope."""
     weight = size = np.minimum(size, np.median(size))
     # A steady surface stands still while noise seems to carry grains across it.
-    if not size @ (x * y) > _IN_STEP * np.sqrt((size @ x**2) * (size @ y**2)):
+    if not size @ (x * y) > _TUNING.least_correlation * np.sqrt((size @ x**2) * (size @ y**2)):
         return SurfaceMotion()
     for _ in range(10):
         left = y - weight @ (x * y) / (weight @ x**2) * x
         usual = np.sqrt(np.average(left**2, weights=weight)) + 1e-12
-        weight = size / np.maximum(1, np.abs(left) / (_HUBER * usual))
+        weight = size / np.maximum(1, np.abs(left) / (_TUNING.huber * usual))
     leverage = weight @ x**2
     ratio = weight @ (x * y) / leverage
     return SurfaceMotion(

@@ -100,7 +100,7 @@ def refuse_oversize(vectors: int, source: str) -> None:
         )
 
 
-def checked(flow: xr.Dataset) -> xr.Dataset:
+def check_flow(flow: xr.Dataset) -> xr.Dataset:
     """The flow with its dimensions in order, once it has the variables and holds sane numbers."""
     source = source_of(flow)
     if missing := [name for name in ("u", "v", "x", "y") if name not in flow.variables]:

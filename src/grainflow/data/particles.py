@@ -6,12 +6,7 @@ from scipy.ndimage import binary_erosion
 from scipy.special import ndtr
 
 from grainflow.data.layout import GRID, refuse_oversize
-
-_DENSE = 0.75
-"""Below this share of the usual packing, a kernel reaches well past the grains.
-
-Fast grains dilate by a tenth, so a higher share would drop them and lower the curve at high I.
-"""
+from grainflow.tuning import TUNING
 
 _KERNEL, _RADIUS = 0.5, 0.25
 """In cells: the kernel's standard deviation, and the usual distance of a centre from a wall."""
@@ -69,7 +64,9 @@ def coarse_grain(
     filled = fraction > fraction.max() / 2
     inner = np.asarray(binary_erosion(filled, np.ones((1, 3, 3))), bool)  # away from empty kernels
     usual = float(np.median(fraction[inner if np.any(inner) else filled]))
-    dense = np.where(fraction > _DENSE * usual, fields["mass"], np.nan)
+    dense = np.where(
+        fraction > TUNING.observing.particle_dense_share * usual, fields["mass"], np.nan
+    )
     fields |= {"u": fields["momentum_x"] / dense, "v": fields["momentum_y"] / dense}
     y, x = (corner[axis, 0] + cell * np.arange(shape[2 - axis]) for axis in (1, 0))
     # Beside a wall, part of the kernel is empty, and the surface would seem to dip.

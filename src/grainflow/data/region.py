@@ -9,9 +9,10 @@ from scipy.spatial import KDTree
 
 from grainflow.data.layout import is_gridded, source_of, valid
 from grainflow.errors import InputError
+from grainflow.physics.scales import Scales
+from grainflow.tuning import TUNING
 
-_SPECK = 9
-"""Cells. A smaller patch of vectors is spurious, and a smaller hole is a dropout."""
+_SPECK = TUNING.observing.speck
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,26 @@ class Region:
         x, y, t = points
         return nearest(self.t, t), nearest(self.y, y), nearest(self.x, x)
 
-    def thinned(self, frames: int, cells: int, cells_per_frame: int) -> "Region":
+    def contains(self, points: np.ndarray) -> np.ndarray:
+        """Whether each point lies in a cell of grains, in the frame that is nearest in time."""
+        half = self.steps[:, None] / 2
+        low, high = np.array([[self.x[end], self.y[end]] for end in (0, -1)])[..., None]
+        on_grid = ((points[:2] >= low - half) & (points[:2] <= high + half)).all(0)
+        return on_grid & self.inside[self.cell_of(points)]
+
+    def interpolate(self, grids: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """`grids`, (k, t, y, x), at the points, as (k, n): linear inside, and level beyond."""
+        axes = zip(points[::-1], (self.t, self.y, self.x), strict=True)
+        index = [np.interp(places, axis, np.arange(len(axis))) for places, axis in axes]
+        return np.stack([ndimage.map_coordinates(g, index, order=1, mode="nearest") for g in grids])
+
+    def scale(self, scales: Scales) -> "Region":
+        rising = slice(None, None, int(scales.y_sign))
+        axes = zip((self.x, self.y[rising], self.t), scales.origin, scales.of_points, strict=True)
+        x, y, t = ((axis - origin) / unit for axis, origin, unit in axes)
+        return Region(t, y, x, self.inside[:, rising])
+
+    def thin(self, frames: int, cells: int, cells_per_frame: int) -> "Region":
         """Evenly fewer frames, and a coarser grid, within these budgets."""
         kept = evenly(len(self.t), frames)
         counts = self.inside[kept].sum((1, 2))
@@ -74,7 +94,7 @@ def region_of(flow: xr.Dataset, present: np.ndarray | None = None) -> Region:
     if not present.any():
         raise InputError(f"{source_of(flow)} holds no valid vectors. Check its mask and flags.")
     region = _from_grid(flow, present) if is_gridded(flow) else _from_points(flow, present)
-    region = replace(region, inside=_mended(region.inside)).occupied()
+    region = replace(region, inside=_close_dropouts(region.inside)).occupied()
     if not len(region.t):
         raise InputError(
             f"{source_of(flow)} holds too few valid vectors: no frame has a patch of {_SPECK}. "
@@ -150,7 +170,7 @@ def _from_points(flow: xr.Dataset, present: np.ndarray) -> Region:
     return Region(times, ys, xs, inside)
 
 
-def _mended(present: np.ndarray) -> np.ndarray:
+def _close_dropouts(present: np.ndarray) -> np.ndarray:
     padded = np.pad(present, ((0, 0), (2, 2), (2, 2)), mode="edge")
     closed = ndimage.minimum_filter(ndimage.maximum_filter(padded, (1, 3, 3)), (1, 3, 3))
     closed = np.asarray(closed, bool)[:, 2:-2, 2:-2]

@@ -2,15 +2,14 @@
 
 import numpy as np
 
+from grainflow.data.noise import robust_deviation
+from grainflow.tuning import TUNING
+
 _FEWEST, _MOST = 8, 2000
 """Fewer points cannot tell noise from shape. More are averaged in groups first."""
 
 _STIFFNESS = np.geomspace(1e3, 1e-7, 21)
-_ALLOWED = 1.5
-"""How many times the noise the points may lie from the curve, since the noise is estimated too."""
 
-_MAD = 1.4826
-"""A normal standard deviation over the median absolute deviation."""
 
 _NEGLIGIBLE = 1e-3
 """A relative noise that is only rounding."""
@@ -19,7 +18,7 @@ _POWERS = (0, 2, 1)
 """In which usual profiles are straight: a heap's shear rate, Bagnold's, and the pressure."""
 
 
-def denoised(z: np.ndarray, values: np.ndarray) -> np.ndarray:
+def denoise(z: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The stiffest smoothing spline that leaves only uncorrelated scatter of the noise's size.
 
     That is Morozov's discrepancy principle, with Durbin and Watson's test. The `values` are
@@ -33,7 +32,7 @@ def denoised(z: np.ndarray, values: np.ndarray) -> np.ndarray:
     x, scaled = (z - z[0]) / (z[-1] - z[0]), values / values.max()
     logs, share = np.log(scaled), (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
     off_line = logs[1:-1] - (1 - share) * logs[:-2] - share * logs[2:]
-    noise = _MAD * np.median(np.abs(off_line) / np.sqrt(1 + share**2 + (1 - share) ** 2))
+    noise = robust_deviation(off_line / np.sqrt(1 + share**2 + (1 - share) ** 2))
     if noise <= _NEGLIGIBLE:
         return values
     groups = np.arange(len(x)) * min(len(x), _MOST) // len(x)
@@ -47,6 +46,9 @@ def denoised(z: np.ndarray, values: np.ndarray) -> np.ndarray:
         smooth = min(curves, key=lambda curve: np.sum((logs - np.log(curve)) ** 2))
         left = logs - np.log(smooth)
         correlation = left[1:] @ left[:-1] / (left @ left)
-        if left.std() <= _ALLOWED * noise and correlation <= 2 / len(x) ** 0.5:
+        if (
+            left.std() <= TUNING.segregation.smoothing_allowance * noise
+            and correlation <= 2 / len(x) ** 0.5
+        ):
             return smooth * values.max()
     return values

@@ -7,6 +7,9 @@ from scipy.spatial import KDTree
 
 from grainflow.data.region import Region, outlined_region_of
 from grainflow.gravity import gravity_on
+from grainflow.tuning import TUNING
+
+_TUNING = TUNING.boundaries
 
 
 def up_of(flow: xr.Dataset) -> np.ndarray:
@@ -35,14 +38,18 @@ def _surface_of(region: Region, up: np.ndarray) -> np.ndarray:
     found = []
     for time, inside in zip(region.t, region.inside, strict=True):
         filled = np.asarray(ndimage.binary_fill_holes(inside), bool)
-        slope = np.array(np.gradient(ndimage.gaussian_filter(filled * 1.0, 1.5))[::-1])
+        slope = np.array(
+            np.gradient(ndimage.gaussian_filter(filled * 1.0, _TUNING.mask_blur))[::-1]
+        )
         under_sky = np.cumsum(filled[rising], axis=0)[rising] == 0
         cells, beyond = _edges(filled)
         outward = -slope[:, *cells[::-1]] / region.steps[:, None]
         facing = up @ outward / (np.hypot(*outward) + 1e-12)
         further = np.clip(2 * beyond - cells, 0, np.array(filled.shape[::-1])[:, None] - 1)
         moving = visited[*further[::-1]] & ~filled[*further[::-1]]
-        free = ((facing > 0.5) & under_sky[*beyond[::-1]]) | ((facing > -0.3) & moving)
+        free = ((facing > _TUNING.facing_up) & under_sky[*beyond[::-1]]) | (
+            (facing > _TUNING.facing_sideways) & moving
+        )
         # In a layer one cell thick the smoothed mask has no slope, and cannot tell top from bed.
         free &= up @ (beyond - cells) > -(0.5**0.5)
         corner = np.array([[region.x[0]], [region.y[0]]])
@@ -51,7 +58,7 @@ def _surface_of(region: Region, up: np.ndarray) -> np.ndarray:
     points = np.hstack(found)
     if points.shape[1] < 2:
         return points
-    centre, normal = _local_lines(points, region.spacing, 7)
+    centre, normal = _local_lines(points, region.spacing, _TUNING.smoothing_points)
     points[:2] -= normal * ((points[:2] - centre) * normal).sum(0)  # flattens the mask's stairs
     return points
 
@@ -82,13 +89,15 @@ def _local_lines(points: np.ndarray, spacing: float, count: int) -> tuple[np.nda
 
 def outward_normals(points: np.ndarray, region: Region) -> np.ndarray:
     """Unit normals at surface points in any order. Zero for a point too far from the grains."""
-    normal = _local_lines(points, region.spacing, 5)[1]
+    if points.shape[1] < 2:
+        return 0 * points[:2]
+    normal = _local_lines(points, region.spacing, _TUNING.normal_points)[1]
     frame, row, column = region.cell_of(points)
     reach = np.arange(-3, 4)
     rows = np.clip(row[:, None, None] + reach[:, None], 0, len(region.y) - 1)
     columns = np.clip(column[:, None, None] + reach, 0, len(region.x) - 1)
     grains = region.inside[frame[:, None, None], rows, columns]
     away = points[0, :, None, None] - region.x[columns], points[1, :, None, None] - region.y[rows]
-    close = (grains & (np.hypot(*away) < 2.2 * region.spacing)).any((1, 2))
+    close = (grains & (np.hypot(*away) < _TUNING.surface_reach * region.spacing)).any((1, 2))
     side = sum(n * (offset * grains).sum((1, 2)) for n, offset in zip(normal, away, strict=True))
     return normal * np.sign(side) * close

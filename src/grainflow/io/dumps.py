@@ -7,8 +7,9 @@ from grainflow import units
 from grainflow.data.layout import source_of
 from grainflow.data.particles import coarse_grain
 from grainflow.errors import InputError
-from grainflow.io.stated import Stated
+from grainflow.io.description import Description
 from grainflow.settings import choice, quantity
+from grainflow.tuning import TUNING
 
 _SOLIDS = 100, 25_000
 """The densities, in kg/m³, between which every grain's lies."""
@@ -27,8 +28,8 @@ def is_dump(flow: xr.Dataset) -> bool:
     return "particle" in flow.dims
 
 
-def open_questions(stated: Stated) -> list[str]:
-    dump, given, questions = stated.flow, stated.given, []
+def open_questions(description: Description) -> list[str]:
+    dump, given, questions = description.flow, description.given, []
     if "vx" not in dump:
         questions.append("particle velocities: dump vx, vy and vz too")
     sized = {"radius", "diameter"} & dump.keys() or given.grain_diameter is not None
@@ -39,20 +40,22 @@ def open_questions(stated: Stated) -> list[str]:
     if "t" not in dump and given.time_step is None and np.ptp(dump["timestep"].values):
         questions.append("--time-step, the simulation's step")
     # Until the sizes and their unit are known, the masses may yet give the density.
-    known = sized and (stated.self_consistent or stated.text("length_unit"))
-    if given.grain_density is None and ("mass" not in dump or (known and not _density(stated))):
+    known = sized and (description.self_consistent or description.text("length_unit"))
+    if given.grain_density is None and (
+        "mass" not in dump or (known and not _density(description))
+    ):
         questions.append("--grain-density, such as 2500")
     return questions
 
 
-def gridded(stated: Stated, metres: float, seconds: float) -> xr.Dataset:
+def coarse_grain_dump(description: Description, metres: float, seconds: float) -> xr.Dataset:
     """`metres` and `seconds` are the dump's units, in which the result stays."""
-    dump, given = stated.flow, stated.given
+    dump, given = description.flow, description.given
     up, source = choice("vertical", given.vertical, "yz"), source_of(dump)
     if not {"x", up, f"v{up}"} <= dump.variables.keys() or not np.ptp(dump[up].values):
         raise InputError(f"--vertical {up} needs the columns x, {up}, vx and v{up} in {source}.")
     column = {str(name): array.values for name, array in dump.variables.items()}
-    diameter = _diameters(stated, metres)
+    diameter = _diameters(description, metres)
     discs = _are_discs(dump, diameter)
     size = _size(diameter, discs)
     # Most of the mass, and so of the stress, is in the large grains (Rognon et al. 2007).
@@ -67,24 +70,26 @@ def gridded(stated: Stated, metres: float, seconds: float) -> xr.Dataset:
         np.stack([column["vx"], column[f"v{up}"]]),
         column.get("mass", size),
         size / thickness,
-        stated.number("cell") / metres if given.cell else 2 * mean,
+        description.number("cell") / metres
+        if given.cell
+        else TUNING.observing.particle_cell * mean,
         (_period(dump, "x", mean), _period(dump, up, mean)),
     )
     flow.attrs |= dump.attrs | {"y_axis": "up", "grain_diameter": mean * metres}
-    if "mass" in column and (density := _density(stated)):
+    if "mass" in column and (density := _density(description)):
         flow.attrs["density"] = density
     flow.encoding["source"] = source
     return flow
 
 
-def _diameters(stated: Stated, metres: float) -> np.ndarray:
-    dump = stated.flow
+def _diameters(description: Description, metres: float) -> np.ndarray:
+    dump = description.flow
     if "diameter" in dump or "radius" in dump:
         diameter = dump["diameter"].values if "diameter" in dump else 2 * dump["radius"].values
         if not (diameter > 0).all():
             raise InputError(f"{source_of(dump)} has particles of no size. Dump the grains alone.")
         return diameter.astype(float)
-    return np.full(dump.sizes["particle"], stated.number("grain_diameter") / metres)
+    return np.full(dump.sizes["particle"], description.number("grain_diameter") / metres)
 
 
 def _are_discs(dump: xr.Dataset, diameter: np.ndarray) -> bool:
@@ -116,17 +121,17 @@ def _thickness(dump: xr.Dataset, axis: str, diameter: np.ndarray, mean: float) -
     return between_walls if walled else float(np.ptp(across))
 
 
-def _density(stated: Stated) -> float | None:
+def _density(description: Description) -> float | None:
     """That of the grains' material, if their masses show it."""
-    dump, length = stated.flow, stated.text("length_unit")
-    if stated.self_consistent:
-        diameter = _diameters(stated, 1.0)
+    dump, length = description.flow, description.text("length_unit")
+    if description.self_consistent:
+        diameter = _diameters(description, 1.0)
         return float(dump["mass"].sum() / _size(diameter, _are_discs(dump, diameter)).sum())
     declared = dump.attrs.get("mass_unit") if length == dump.attrs.get("length_unit") else None
     if not (mass_unit := declared or ("kg" if units.spelled(length) == "m" else None)):
         return None
     metres = units.factor(length, "m", "--length-unit")
-    diameter, mass = _diameters(stated, metres), dump["mass"].values
+    diameter, mass = _diameters(description, metres), dump["mass"].values
     # In two dimensions LAMMPS gives a particle a sphere's mass, unless told to use a disc's.
     ratios = [mass / _size(diameter, discs) for discs in {False, _are_discs(dump, diameter)}]
     uniform = [ratio for ratio in ratios if np.ptp(ratio) < _SAME * ratio.mean()] or ratios

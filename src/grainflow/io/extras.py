@@ -30,7 +30,7 @@ def mask_from_images(source: Path, flow: xr.Dataset, pixel: float) -> np.ndarray
     masks = []
     for path in in_time(images).files:
         try:
-            with path.opened() as stream, Image.open(stream) as image:
+            with path.open_stream() as stream, Image.open(stream) as image:
                 grey = np.asarray(image.convert("F"))
         except (OSError, Image.DecompressionBombError) as error:
             raise InputError(f"{path} is not a readable image. Save it again as PNG.") from error

@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from grainflow.errors import InputError, NoData
-from grainflow.files import decoded
+from grainflow.files import decode
 from grainflow.io.table import Table
 
 MAX_BYTES = 2**31
@@ -53,7 +53,7 @@ class File:
         return isinstance(self.path, Path) and not self.gzipped
 
     @contextmanager
-    def opened(self) -> Iterator[Any]:
+    def open_stream(self) -> Iterator[Any]:
         if not self.path.is_file():
             raise InputError(f"{self} is not a file. Check the path.")
         try:
@@ -66,7 +66,7 @@ class File:
 
     def data(self) -> bytes:
         too_large = InputError(f"{self} is over {MAX_BYTES >> 30} GB. Split it, or thin it out.")
-        with self.opened() as stream:
+        with self.open_stream() as stream:
             if self.plain and self.path.stat().st_size > MAX_BYTES:
                 raise too_large
             whole = io.BytesIO()
@@ -77,13 +77,13 @@ class File:
 
     @cached_property
     def start(self) -> bytes:
-        with self.opened() as stream:
+        with self.open_stream() as stream:
             return stream.read(_HEAD)
 
     @cached_property
     def head(self) -> str:
         """The start of the text, in lower case."""
-        return (self.text[:_HEAD] if self.suffix in _WORKBOOKS else decoded(self.start)).lower()
+        return (self.text[:_HEAD] if self.suffix in _WORKBOOKS else decode(self.start)).lower()
 
     @cached_property
     def text(self) -> str:
@@ -95,7 +95,7 @@ class File:
             raise NoData(
                 f"{self} is in none of the formats of docs/formats.md. Save text as UTF-8."
             )
-        return decoded(self.data())
+        return decode(self.data())
 
     @cached_property
     def table(self) -> Table:

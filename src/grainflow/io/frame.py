@@ -12,10 +12,9 @@ from grainflow import units
 from grainflow.errors import InputError
 from grainflow.io.file import File
 from grainflow.io.table import Column
+from grainflow.tuning import TUNING
 
-PIV = {"window_steps": 2.0}
-"""No export states its window. The usual overlap of a half makes it two grid steps."""
-
+PIV = {"window_steps": TUNING.observing.piv_window}
 PIXELS = {"length_unit": "px", "velocity_unit": "px/frame"}
 
 

@@ -28,7 +28,7 @@ def files_in(source: str | PathLike[str]) -> list[File]:
     """Without hidden files, and without those of a result that was written beside the data."""
     path = Path(source)
     if path.is_file():
-        return _unpacked(File(path))
+        return _unpack(File(path))
     if path.is_dir():
         files = _in_folder(path)
     else:
@@ -39,7 +39,7 @@ def files_in(source: str | PathLike[str]) -> list[File]:
         files = [
             member
             for file in _not_results(matched) or map(File, matched)
-            for member in _unpacked(file)
+            for member in _unpack(file)
         ]
     if not files:
         raise InputError(
@@ -67,7 +67,7 @@ def _in_folder(folder: Any) -> list[File]:
             return members
     files = [file for file in files if file.suffix not in _COLLECTIONS]
     if files and all(file.suffix == ".zip" for file in files):
-        return [member for file in files for member in _unpacked(file)]
+        return [member for file in files for member in _unpack(file)]
     inner = [entry for entry in entries if entry.is_dir()]
     of_times = [entry for entry in inner if time_of_folder(entry) is not None]
     loose = [f for f in files if f.suffix not in NOT_FRAMES and not _REMARKS.match(f.name)]
@@ -87,7 +87,7 @@ def _not_results(paths: list[Any]) -> list[File]:
     return [File(path) for path in paths if not (isinstance(path, Path) and path in written)]
 
 
-def _unpacked(file: File) -> list[File]:
+def _unpack(file: File) -> list[File]:
     if file.suffix in _COLLECTIONS:
         return _members(file)
     if file.suffix != ".zip" or not file.plain:

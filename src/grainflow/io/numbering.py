@@ -45,10 +45,10 @@ def in_time(files: list[File]) -> Order:
         return Order(files, np.array(number, float), np.zeros(1), True)
     shared = len(os.path.commonpath([str(file.path.parent) for file in files]))
     names = [f"{str(file.path.parent)[shared:]}/{file.name}".lower() for file in files]
-    readings = (_ordered(files, names, pattern) for pattern in (_WHOLE, _DECIMAL))
+    readings = (_order_by(files, names, pattern) for pattern in (_WHOLE, _DECIMAL))
     # In 0.05, 0.1, 0.15 the digits after the point are no count, and in 1.9, 1.10 they are.
     orders = [order for order in readings if order]
-    if (order := _ordered(files, names, _UNDERSCORED)) and order.numbers[0] < 1:  # as in t_0_05
+    if (order := _order_by(files, names, _UNDERSCORED)) and order.numbers[0] < 1:  # as in t_0_05
         orders += [order] * int(order.counts[-1] + 1 == len(files))
     if orders:
         best = min(orders, key=lambda order: (order.counts[-1], not order.even))
@@ -64,7 +64,7 @@ def in_time(files: list[File]) -> Order:
     )
 
 
-def _ordered(files: list[File], names: list[str], pattern: str) -> Order | None:
+def _order_by(files: list[File], names: list[str], pattern: str) -> Order | None:
     found = [[re.sub("[,p_]", ".", n) for n in re.findall(pattern, name)] for name in names]
     if len(set(map(len, found))) > 1:
         return None

@@ -10,10 +10,10 @@ import xarray as xr
 
 from grainflow.data.layout import with_notes
 from grainflow.errors import InputError, NoData
+from grainflow.io.concatenation import concatenate
 from grainflow.io.file import File
 from grainflow.io.formats import reader_of
 from grainflow.io.frame import Contents, Evidence, Frame, Reader, Snapshot
-from grainflow.io.joining import joined
 from grainflow.io.listing import NOT_FRAMES, files_in
 from grainflow.io.numbering import pattern_of
 from grainflow.io.series import Series
@@ -35,7 +35,7 @@ def read(source: str | PathLike[str]) -> xr.Dataset:
         snapshots += [(file, part) for part in contents.parts if isinstance(part, Snapshot)]
         datasets += [(file, part) for part in contents.parts if isinstance(part, xr.Dataset)]
     if datasets:
-        flow = joined(dict(datasets))
+        flow = concatenate(dict(datasets))
     elif snapshots:
         flow = particles_of(snapshots, files, str(source))
     elif series:

@@ -8,6 +8,7 @@ import numpy as np
 from grainflow.errors import InputError, NoData
 from grainflow.io.frame import Contents, Frame, Snapshot
 from grainflow.io.table import is_flag, unknown_flag
+from grainflow.tuning import TUNING
 
 Arrays: TypeAlias = dict[str, np.ndarray]
 """Scalars (n,) and vectors (n, 2 or 3)."""
@@ -22,8 +23,9 @@ _PHASE_FRACTION = re.compile(r"alpha[._](\w+)|alpha([abs12](?:mean)?|mean)|(void
 _GASES = ("air", "gas", "vapour", "vapor", "void")
 _FLUIDS = (*_GASES, "water", "liquid", "fluid", "oil", "b", "2")
 _NEARLY_PURE = 0.99
-_PURE, _DENSE, _LOOSEST = 0.999, 0.85, 0.4
-"""A cell of one phase; the share of the usual packing that is dense; the loosest usual packing."""
+_PURE, _DENSE = TUNING.observing.pure_fraction, TUNING.observing.dense_share
+_LOOSEST = 0.4
+"""No usual packing is less."""
 
 _OF_PARTICLES = {"radius": "radius", "diameter": "diameter", "mass": "mass", "id": "id"}
 _OF_PARTICLES |= {"type": "type", "speciestype": "type", "vx": "vx", "vy": "vy", "vz": "vz"}
@@ -47,7 +49,7 @@ def contents_of(
         measured, grains = filled_by(fraction)
     if "vtkvalidpointmask" in named:
         measured = measured & (named["vtkvalidpointmask"] > 0)
-    x, y = snapped(points[:, first]), snapped(points[:, second])
+    x, y = snap(points[:, first]), snap(points[:, second])
     # Blocks and processors each write the points that they share.
     once = np.sort(np.unique(x + 1j * y, return_index=True)[1])
     parts = x, y, velocity[:, first], velocity[:, second], measured
@@ -86,7 +88,7 @@ def plane_of(points: np.ndarray, source: Any) -> tuple[int, int]:
     raise InputError(f"{source} is a volume, or a tilted plane. Export a slice normal to z or y.")
 
 
-def snapped(axis: np.ndarray) -> np.ndarray:
+def snap(axis: np.ndarray) -> np.ndarray:
     """Coordinates that differ only by rounding, made equal."""
     values, index = np.unique(axis.astype(float), return_inverse=True)
     new = np.append(True, np.diff(values) > _ROUNDING * np.ptp(values))
@@ -113,7 +115,7 @@ def filled_by(fraction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _one_layer(points: np.ndarray, arrays: Arrays) -> tuple[np.ndarray, Arrays]:
     """A 2D case of OpenFOAM is one cell thick, and has its points twice."""
     for axis in 2, 1:
-        levels = snapped(points[:, axis])
+        levels = snap(points[:, axis])
         front = levels == levels.min()
         if len(np.unique(levels)) == 2 and 2 * front.sum() == len(front):
             return points[front], {name: array[front] for name, array in arrays.items()}

@@ -24,7 +24,7 @@ _END = "end_of_file"
 _lock = Lock()
 
 
-def parsed(data: bytes, source: str) -> dict[str, np.ndarray]:
+def parse_vtk(data: bytes, source: str) -> dict[str, np.ndarray]:
     """The arrays, named mesh/points, mesh/centres, point/NAME, cell/NAME and field/NAME.
 
     A scalar that only the cells hold is also at the points, as spread/NAME.

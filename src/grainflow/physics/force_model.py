@@ -12,6 +12,7 @@ from grainflow.arrays import Array, namespace
 from grainflow.errors import InputError
 from grainflow.gravity import GRAVITY
 from grainflow.physics.closures import Closure
+from grainflow.physics.constitutive import effective_viscosity
 from grainflow.physics.laws import Law, MuI
 from grainflow.physics.mixture import Local
 
@@ -66,7 +67,7 @@ class ForceModel(Closure):
         return large, large / ratio**2
 
     def viscosity(self, at: Local) -> Array:
-        return self.law(at.inertial) * at.pressure / at.shear_rate
+        return effective_viscosity(self.law(at.inertial), at.pressure, at.shear_rate)
 
     def mobility(self, at: Local) -> Array:
         """A large grain's velocity under a force of its own weight."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from grainflow.arrays import Array
-from grainflow.physics.flow import inertial_number
+from grainflow.physics.constitutive import inertial_number
 
 
 @dataclass(frozen=True)

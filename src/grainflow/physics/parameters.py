@@ -83,10 +83,10 @@ class Parametric:
 
     def fixed(self, items: Any) -> Self:
         """A checked copy with what --fix states: a mapping, or texts like "I0=0.3"."""
-        return self.given(self.parsed(items))
+        return self.given(self.parse_fixed(items))
 
     @classmethod
-    def parsed(cls, items: Any) -> dict[str, float]:
+    def parse_fixed(cls, items: Any) -> dict[str, float]:
         stated = assignments("fix", items).items()
         return {name: cls.number(name, value, f"--fix {name}") for name, value in stated}
 

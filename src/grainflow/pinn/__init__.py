@@ -1,1 +1,1 @@
-"""The one training loop."""
+"""The network, the optimisers and the one training loop."""

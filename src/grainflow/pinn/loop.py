@@ -1,4 +1,4 @@
-"""Runs a recipe: rounds of compiled steps, a review after each stage, checkpoints in between."""
+"""Runs a training plan: rounds of compiled steps, a review after each stage, and checkpoints."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ import jax
 import numpy as np
 
 from grainflow.errors import ConvergenceError
-from grainflow.optim.base import Optimiser, Terms, Tree
-from grainflow.pinn.recipe import Recipe, Review
+from grainflow.pinn.optimisers.base import Optimiser, Terms, Tree
+from grainflow.pinn.plan import Review, TrainingPlan
 from grainflow.progress import Progress, Watcher
 from grainflow.store.checkpoint import Checkpoint
 from grainflow.threads import one_blas_thread
@@ -59,13 +59,16 @@ def _round(
 
 
 def train(
-    recipe: Recipe, seed: int, checkpoint: Checkpoint | None = None, watch: Watcher | None = None
+    plan: TrainingPlan,
+    seed: int,
+    checkpoint: Checkpoint | None = None,
+    watch: Watcher | None = None,
 ) -> Training:
     """Train until a review finds convergence or the stages run out.
 
     Batches depend on the seed and the step alone, so a resumed run repeats an unbroken one.
     """
-    at = _Position(recipe.model, recipe.optimiser.start(recipe.model))
+    at = _Position(plan.model, plan.optimiser.start(plan.model))
     if stored := checkpoint and checkpoint.load():
         at = _Position(*jax.tree.unflatten(jax.tree.structure(at[:2]), stored[0]), *stored[1])
 
@@ -78,34 +81,34 @@ def train(
         # GPUs would otherwise multiply in TF32, which keeps three digits.
         with jax.default_matmul_precision("highest"), one_blas_thread():
             while True:
-                for at in _rounds(recipe, seed, at):  # noqa: B020
+                for at in _rounds(plan, seed, at):  # noqa: B020
                     if watch:
-                        planned = sum(rates.size for rates in recipe.stages[: at.stage + 1])
-                        watch(Progress(at.step, planned, recipe.estimates(at.model)))
+                        planned = sum(rates.size for rates in plan.stages[: at.stage + 1])
+                        watch(Progress(at.step, planned, plan.estimates(at.model)))
                     if checkpoint and checkpoint.due:
                         save()
-                review = recipe.review(at.model, at.stage, at.held)
-                history = (*at.history, {"step": at.step} | recipe.estimates(review.model))
-                if review.converged or at.stage + 1 == len(recipe.stages):
+                review = plan.review(at.model, at.stage, at.held)
+                history = (*at.history, {"step": at.step} | plan.estimates(review.model))
+                if review.converged or at.stage + 1 == len(plan.stages):
                     return Training(review, list(history))
-                state = recipe.optimiser.start(review.model)
+                state = plan.optimiser.start(review.model)
                 at = _Position(review.model, state, at.stage + 1, 0, at.step, history, review.held)
     finally:
         save()
 
 
-def _rounds(recipe: Recipe, seed: int, at: _Position) -> Iterator[_Position]:
+def _rounds(plan: TrainingPlan, seed: int, at: _Position) -> Iterator[_Position]:
     """The position after each remaining round of the present stage."""
-    schedule = recipe.stages[at.stage].astype(jax.tree.leaves(at.model)[0].dtype)
+    schedule = plan.stages[at.stage].astype(jax.tree.leaves(at.model)[0].dtype)
 
     def draw(first: int) -> Tree:
         steps = first + np.arange(schedule.shape[1])
-        return recipe.sample(np.random.default_rng([seed, first]), steps)
+        return plan.sample(np.random.default_rng([seed, first]), steps)
 
-    batches, context = draw(at.step), recipe.holding(recipe.context, at.held)
+    batches, context = draw(at.step), plan.hold(plan.context, at.held)
     while at.round < len(schedule):
         rates, carry = schedule[at.round], (at.model, at.state)
-        done = _round(recipe.residuals, recipe.optimiser, carry, context, (batches, rates))
+        done = _round(plan.residuals, plan.optimiser, carry, context, (batches, rates))
         step = at.step + len(rates)
         batches = draw(step)  # overlaps with the round, which runs asynchronously
         model, state, losses = done
@@ -116,8 +119,8 @@ def _rounds(recipe: Recipe, seed: int, at: _Position) -> Iterator[_Position]:
             raise ConvergenceError(
                 f"Training diverged at step {step}. Check the data and their units."
             )
-        history = (*at.history, {"step": step} | row | recipe.estimates(model))
-        next_round = len(schedule) if total < recipe.enough else at.round + 1
-        state = recipe.optimiser.refresh(state)
+        history = (*at.history, {"step": step} | row | plan.estimates(model))
+        next_round = len(schedule) if total < plan.enough else at.round + 1
+        state = plan.optimiser.refresh(state)
         at = _Position(model, state, at.stage, next_round, step, history, at.held)
         yield at

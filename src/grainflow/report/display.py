@@ -8,7 +8,7 @@ import xarray as xr
 from matplotlib import colormaps
 
 from grainflow.data.layout import GRID
-from grainflow.inverse.result import Result
+from grainflow.rheology.result.result import RheologyResult
 
 _MOST = {"t": 100, "y": 96, "x": 160}
 _EMPTY, _LEVELS = 255, 250
@@ -18,7 +18,7 @@ def axis_label(name: str, kind: str, unit_names: dict[str, str]) -> str:
     return f"{name} [{unit_names.get(kind, 'input units')}]"
 
 
-def picture_of(result: Result) -> xr.Dataset:
+def picture_of(result: RheologyResult) -> xr.Dataset:
     """The first run's fields on an ascending grid, thinned and cropped to the grains."""
     run = result.runs[0]
     if run.grains.dims == GRID:
@@ -34,11 +34,11 @@ def picture_of(result: Result) -> xr.Dataset:
         grains = xr.DataArray(
             region.inside, {n: o + s * getattr(region, n) for n, o, s in axes}, GRID
         )
-        fields = run.reconstruction.on(grains, result.law, run.unit_names).sortby(list(GRID))
+        fields = run.reconstruction.tabulate(grains, result.law, run.unit_names).sortby(list(GRID))
     return fields.assign(speed=np.hypot(fields["u"], fields["v"]))
 
 
-def film_of(result: Result) -> dict[str, Any]:
+def film_of(result: RheologyResult) -> dict[str, Any]:
     """The fields as bytes, top row first, for the page's slider."""
     picture, names = picture_of(result), result.runs[0].unit_names
     upright = picture.isel(y=slice(None, None, 1 if result.settings["y_axis"] == "down" else -1))
@@ -53,10 +53,10 @@ def film_of(result: Result) -> dict[str, Any]:
         values = upright[name].values
         top = float(np.nanpercentile(values, 99)) or 1.0
         levels = np.nan_to_num(np.clip(values / top, 0, 1) * _LEVELS, nan=_EMPTY)
-        layers.append({"label": label, "top": top, "bytes": _encoded(levels)})
+        layers.append({"label": label, "top": top, "bytes": _encode(levels)})
     return {
         "layers": layers,
-        "flowing": _encoded(upright["flowing"].values),
+        "flowing": _encode(upright["flowing"].values),
         "times": upright["t"].values.tolist(),
         "start": int(np.argmax(upright["speed"].sum(("x", "y")).values)),
         "x": upright["x"].values[[0, -1]].tolist(),
@@ -67,5 +67,5 @@ def film_of(result: Result) -> dict[str, Any]:
     }
 
 
-def _encoded(values: np.ndarray) -> str:
+def _encode(values: np.ndarray) -> str:
     return base64.b64encode(values.astype(np.uint8).tobytes()).decode()

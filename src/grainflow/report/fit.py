@@ -3,19 +3,21 @@
 from pathlib import Path
 from typing import Any
 
-from grainflow.inverse.result import Result
-from grainflow.inverse.runs import ESTIMATED
-from grainflow.inverse.scoring import reference_for, score
 from grainflow.report.display import film_of
 from grainflow.report.page import write_page
 from grainflow.report.rheology import curve_figure, packing_figure, pressure_figure
 from grainflow.report.style import save_figure
 from grainflow.report.training import training_figure
 from grainflow.report.verification import verification_figure
+from grainflow.rheology.result.result import RheologyResult
+from grainflow.rheology.result.runs import ESTIMATED
+from grainflow.rheology.result.score import reference_for, score
 from grainflow.store.netcdf import write_netcdf
 
 
-def write(result: Result, folder: Path, truth: Any = None, verified: Any = None) -> dict[str, Any]:
+def write(
+    result: RheologyResult, folder: Path, truth: Any = None, verified: Any = None
+) -> dict[str, Any]:
     """Returns what result.json gains: the errors against `truth`."""
     reference = None if truth is None else reference_for(result, truth)
     true = {} if reference is None else reference.attrs

@@ -6,10 +6,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
-from grainflow.uncertainty.summary import Answer
+from grainflow.uncertainty.result import Result
 
 
-def write_page(folder: Path, template: str, answer: Answer, **content: Any) -> None:
+def write_page(folder: Path, template: str, answer: Result, **content: Any) -> None:
     """Embeds the PNG figures that are already in `folder`."""
     figures = {
         path.stem: base64.b64encode(path.read_bytes()).decode() for path in folder.glob("*.png")

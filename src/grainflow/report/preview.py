@@ -13,9 +13,9 @@ from grainflow.data.surface import up_of, with_surface_from_mask
 from grainflow.errors import InputError
 from grainflow.files import atomic
 from grainflow.io import dumps
-from grainflow.io.preparing import opened, prepare
-from grainflow.io.resolving import open_questions, orientation_of
-from grainflow.io.stated import Stated
+from grainflow.io.description import Description
+from grainflow.io.preparation import open_flow, prepare
+from grainflow.io.questions import open_questions, orientation_of
 from grainflow.report.style import FAINT, FIT, SERIES
 
 _ARROWS = 1200
@@ -23,15 +23,15 @@ _ARROWS = 1200
 
 def draw_preview(flow: xr.Dataset, given: Conditions, path: Path) -> None:
     """Up to three frames: as a fit would see them if nothing is missing, and as read otherwise."""
-    flow = opened(flow)
-    if not open_questions(Stated(flow, given)) and (
+    flow = open_flow(flow)
+    if not open_questions(Description(flow, given)) and (
         dumps.is_dump(flow) or layout.valid(flow).any()
     ):
         flow = prepare(flow, **vars(given))
         unit = layout.unit_names(flow).get("L")
     else:
         unit = flow.attrs.get("length_unit")
-        flow = _oriented(Stated(flow, given))
+        flow = _orient(Description(flow, given))
     clock_name = "timestep" if dumps.is_dump(flow) else "t"
     clock = flow[clock_name].values
     times = np.unique(clock)
@@ -63,12 +63,12 @@ def draw_preview(flow: xr.Dataset, given: Conditions, path: Path) -> None:
         figure.savefig(partial, dpi=110)
 
 
-def _oriented(stated: Stated) -> xr.Dataset:
+def _orient(description: Description) -> xr.Dataset:
     """With its surface, if the direction of gravity is known."""
-    flow = stated.flow
-    if dumps.is_dump(flow) or not (stated.said("y_axis") or "gravity" in flow.attrs):
+    flow = description.flow
+    if dumps.is_dump(flow) or not (description.said("y_axis") or "gravity" in flow.attrs):
         return flow
-    flow = flow.assign_attrs(orientation_of(stated))
+    flow = flow.assign_attrs(orientation_of(description))
     try:
         return flow if "surface_x" in flow else with_surface_from_mask(flow)
     except InputError:  # too few vectors for a surface, which the picture will show

@@ -6,13 +6,13 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from grainflow.inverse.result import Result
 from grainflow.physics.laws import MuI
 from grainflow.report.display import axis_label, picture_of
 from grainflow.report.style import FAINT, FIT, REFERENCE, SERIES, panels
+from grainflow.rheology.result.result import RheologyResult
 
 
-def curve_figure(result: Result, true: Mapping[str, float]) -> Figure:
+def curve_figure(result: RheologyResult, true: Mapping[str, float]) -> Figure:
     figure, (axis,) = panels(1, 1, (6.4, 4))
     low, high = result.visited
     end = 1.6 * max(high, 1e-3)
@@ -48,7 +48,7 @@ def curve_figure(result: Result, true: Mapping[str, float]) -> Figure:
     return figure
 
 
-def packing_figure(result: Result) -> Figure:
+def packing_figure(result: RheologyResult) -> Figure:
     figure, (axis,) = panels(1, 1, (6.4, 3.2))
     for number, run in enumerate(result.runs, 1):
         if measured := run.record.packing:
@@ -59,7 +59,7 @@ def packing_figure(result: Result) -> Figure:
     return figure
 
 
-def pressure_figure(result: Result, reference: xr.Dataset | None) -> Figure:
+def pressure_figure(result: RheologyResult, reference: xr.Dataset | None) -> Figure:
     """The field in the frame where most grains flow fastest, and three horizontal profiles."""
     picture, names = picture_of(result), result.runs[0].unit_names
     frame = picture.isel(t=int(np.argmax(picture["speed"].sum(("x", "y")).values)))

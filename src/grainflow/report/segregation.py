@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 from grainflow.report.page import write_page
 from grainflow.report.style import FIT, REFERENCE, panels, save_figure
 from grainflow.report.training import training_figure
-from grainflow.segregation.result import Segregation
+from grainflow.segregation.result import SegregationResult
 
 _SHARE = "share of large grains c [-]"
 
 
-def write(result: Segregation, folder: Path) -> dict[str, Any]:
+def write(result: SegregationResult, folder: Path) -> dict[str, Any]:
     if result.converged:
         save_figure(profile_figure(result), folder / "profile")
     if result.history:
@@ -24,7 +24,7 @@ def write(result: Segregation, folder: Path) -> dict[str, Any]:
     return {}
 
 
-def profile_figure(result: Segregation) -> Figure:
+def profile_figure(result: SegregationResult) -> Figure:
     c = result.c
     figure, axes = panels(1, c.ndim, (4.8 * c.ndim, 3.8))
     if result.deposit is not None:
@@ -47,7 +47,7 @@ def profile_figure(result: Segregation) -> Figure:
     return figure
 
 
-def _draw_profiles(axis: Any, result: Segregation) -> None:
+def _draw_profiles(axis: Any, result: SegregationResult) -> None:
     c, measured = result.c, result.measured
     if c.ndim == 1:
         axis.plot(c, c["z"], color=FIT)

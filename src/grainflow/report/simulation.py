@@ -25,7 +25,7 @@ def save_simulation(
     case: Case = None,
 ) -> None:
     """Write observed.nc, truth.nc and animation.gif."""
-    with Destination(Path(folder), "simulation", overwrite, case=case).staged() as stage:
+    with Destination(Path(folder), "simulation", overwrite, case=case).stage_files() as stage:
         write_netcdf(simulation.observed, stage / "observed.nc")
         write_netcdf(simulation.truth, stage / "truth.nc")
         _write_animation(simulation, stage / "animation.gif")

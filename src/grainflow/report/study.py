@@ -16,7 +16,7 @@ _PLAIN = {
 
 
 def write_study(table: pd.DataFrame, varied: list[str], destination: Destination) -> None:
-    with destination.staged() as stage:
+    with destination.stage_files() as stage:
         table.map(_as_text).to_csv(stage / "table.csv", index=False)
         groups = {
             "error [%]": [name for name in table if str(name).endswith(" error")],

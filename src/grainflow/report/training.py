@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter
 
 from grainflow.report.style import FIT, REFERENCE, panels, symbol
-from grainflow.uncertainty.summary import Answer
+from grainflow.uncertainty.result import Result
 
 
-def training_figure(answer: Answer, true: Mapping[str, float]) -> Figure:
+def training_figure(answer: Result, true: Mapping[str, float]) -> Figure:
     history = pd.DataFrame(answer.history)
     history = history[history["run"] == 0] if "run" in history else history
     names = [name for name in answer.parameters if name in history][:4]

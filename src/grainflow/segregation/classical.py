@@ -3,24 +3,24 @@
 import numpy as np
 import xarray as xr
 
-from grainflow.physics.layers import Heap
-from grainflow.segregation.problem import Problem
+from grainflow.apparatus.layers import Heap
+from grainflow.segregation.problem import SegregationProblem
 from grainflow.segregation.result import degree_of
 from grainflow.solvers.marching import at_heights, cells_for, centres, march
 from grainflow.solvers.steady_column import ROWS, steady_profile
+from grainflow.tuning import TUNING
 
 HEIGHTS = np.linspace(0, 1, ROWS + 1)
-_UNSETTLED = 0.1
 _ALONG_HEAP = np.linspace(0, 0.995, 200)
 """At the very end the flow stops, and s is infinite."""
 
 
-def stops_of(problem: Problem) -> np.ndarray:
+def stops_of(problem: SegregationProblem) -> np.ndarray:
     """The values of s at which results are given."""
     return np.linspace(0, problem.until, 101) if problem.until else -np.log1p(-_ALONG_HEAP)
 
 
-def labelled(problem: Problem, c: np.ndarray) -> xr.DataArray:
+def labelled(problem: SegregationProblem, c: np.ndarray) -> xr.DataArray:
     layer = problem.layer
     axes = [("z", np.linspace(0, layer.height, c.shape[-1]), {"units": "m"})]
     if isinstance(layer, Heap):
@@ -30,7 +30,7 @@ def labelled(problem: Problem, c: np.ndarray) -> xr.DataArray:
     return xr.DataArray(c, axes, name="c_large", attrs={"long_name": "share of large grains"})
 
 
-def solve_classically(problem: Problem) -> np.ndarray:
+def solve_classically(problem: SegregationProblem) -> np.ndarray:
     layer, closure = problem.layer, problem.closure
     if problem.steady:
         c = steady_profile(layer, closure)
@@ -39,7 +39,7 @@ def solve_classically(problem: Problem) -> np.ndarray:
     return np.vstack([problem.start(HEIGHTS), at_heights(later, HEIGHTS)])
 
 
-def time_scales(problem: Problem) -> tuple[float, float]:
+def time_scales(problem: SegregationProblem) -> tuple[float, float]:
     """The s in which segregation, and in which diffusion, would cross the layer."""
     layer, closure = problem.layer, problem.closure
     z = layer.height * centres(20)
@@ -51,7 +51,7 @@ def time_scales(problem: Problem) -> tuple[float, float]:
     )
 
 
-def settling_time(problem: Problem) -> float | None:
+def settling_time(problem: SegregationProblem) -> float | None:
     """When the degree of segregation has done 90% of its change.
 
     A profile that turns over passes its final degree while upside down, so its own change counts.
@@ -61,12 +61,13 @@ def settling_time(problem: Problem) -> float | None:
         return None
     times = np.append(0, np.geomspace(1e-3 * min(crossing, diffusing), 30 * diffusing, 400))
     c = march(layer, problem.closure, problem.start, times, cells_for(layer, problem.closure) // 2)
+    unsettled = TUNING.segregation.unsettled
     degree = degree_of(c, layer.mixture.mean_large)
     left = np.abs(degree - degree[-1])
     turned = np.mean((c[0] - c[0].mean()) * (c[-1] - c[-1].mean())) < -1e-6
-    if turned or np.abs(np.diff(degree)).sum() > (1 + _UNSETTLED) * left[0]:
+    if turned or np.abs(np.diff(degree)).sum() > (1 + unsettled) * left[0]:
         left = np.abs(c - c[-1]).mean(1)
     if left.max() < 1e-6:
         return None
-    last = np.flatnonzero(left > _UNSETTLED * left.max())[-1] + np.array([1, 0])
-    return float(np.interp(_UNSETTLED * left.max(), left[last], times[last]))
+    last = np.flatnonzero(left > unsettled * left.max())[-1] + np.array([1, 0])
+    return float(np.interp(unsettled * left.max(), left[last], times[last]))

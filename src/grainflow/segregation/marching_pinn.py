@@ -5,20 +5,20 @@ import jax.numpy as jnp
 import numpy as np
 
 from grainflow.arrays import Array, namespace, single
-from grainflow.fields.mlp import MLP, random_mlp
-from grainflow.optim.base import Terms
-from grainflow.optim.soap import Soap
-from grainflow.pinn.recipe import Recipe, Review, warmed_decay
+from grainflow.pinn.mlp import MLP, random_mlp
+from grainflow.pinn.optimisers.base import Terms
+from grainflow.pinn.optimisers.soap import Soap
+from grainflow.pinn.plan import Review, TrainingPlan, warmed_decay
 from grainflow.segregation.classical import HEIGHTS, stops_of, time_scales
 from grainflow.segregation.mean import shift_for_mean
-from grainflow.segregation.problem import Problem
+from grainflow.segregation.problem import SegregationProblem
 from grainflow.solvers.steady_column import fraction, peclet
+from grainflow.tuning import TUNING
 
-WIDTH, DEPTH, AMPLITUDE = 40, 4, 4.0
-PROFILES, STEPS, ROUND = 6, 6000, 40
+_TUNING = TUNING.segregation_networks
 
 
-def marching_recipe(problem: Problem, seed: int) -> Recipe:
+def plan_marching(problem: SegregationProblem, seed: int) -> TrainingPlan:
     layer, closure, stops = problem.layer, problem.closure, stops_of(problem)
     mean, end = layer.mixture.mean_large, stops[-1]
     thinness = max(peclet(layer, closure), 3.0)
@@ -29,13 +29,13 @@ def marching_recipe(problem: Problem, seed: int) -> Recipe:
     angle = np.linspace(0, 1, count)
     heights = single(angle - 0.7 * np.sin(2 * np.pi * angle) / (2 * np.pi))
     fine = np.linspace(0, 1, 4001)
-    running_start = np.interp(heights, fine, _running(problem.start(fine), fine))
+    running_start = np.interp(heights, fine, _integrate(problem.start(fine), fine))
 
     def logit_of(network: MLP, height: Array, s: Array) -> Array:
         age = jnp.log1p(jnp.sqrt(s / early)) / np.log1p(np.sqrt(end / early))
         walls = [jnp.log1p(thinness * gap) / np.log1p(thinness) for gap in (height, 1 - height)]
         features = jnp.stack([height, walls[0] - walls[1], age, s / (s + crossing)])
-        return AMPLITUDE * network(
+        return _TUNING.amplitude * network(
             (2 * features - single([1, 0, 1, 1])[:, None, None]).reshape(4, -1)
         ).reshape(s.shape)
 
@@ -67,18 +67,23 @@ def marching_recipe(problem: Problem, seed: int) -> Recipe:
             - diffusivity * up / layer.height
         )
         # The balance of all that lies below each height needs first derivatives only.
-        gained = _running(layer.capacity(z) * on * layer.height + layer.sinking(z) * up, heights)
+        gained = _integrate(layer.capacity(z) * on * layer.height + layer.sinking(z) * up, heights)
         speed = layer.height * layer.capacity(z).mean() / crossing
         scale = 1 / jnp.hypot(speed, closure.drift(at._replace(c=0.5 + 0 * c)) / 3)
         scale = scale * jnp.sqrt(s / (s + early))[:, None]
+        of_top, of_start = _TUNING.weights
         return {
             "balance": (scale * (gained + flux))[1:] / np.sqrt(c.size),
-            "top": 0.25 * (scale * gained)[1:, -1] / np.sqrt(len(s)),
-            "start": 3 * (_running(c[0], heights) - running_start) * np.sqrt(thinness / count),
+            "top": of_top * (scale * gained)[1:, -1] / np.sqrt(len(s)),
+            "start": of_start
+            * (_integrate(c[0], heights) - running_start)
+            * np.sqrt(thinness / count),
         }
 
     def sample(random: np.random.Generator, steps: np.ndarray) -> np.ndarray:
-        strata = (np.arange(PROFILES) + random.random((len(steps), PROFILES))) / PROFILES
+        strata = (
+            np.arange(_TUNING.profiles) + random.random((len(steps), _TUNING.profiles))
+        ) / _TUNING.profiles
         scale = 0.5 * crossing
         s = scale * np.expm1(strata**1.5 * np.log1p(end / scale))
         return single(np.pad(s, ((0, 0), (1, 0))) + 1e-8 * early)
@@ -88,18 +93,18 @@ def marching_recipe(problem: Problem, seed: int) -> Recipe:
         return Review(network, True, np.vstack([problem.start(HEIGHTS), later(network)]))
 
     random = np.random.default_rng([seed, 1])
-    return Recipe(
-        model=random_mlp(random, (4, 1), WIDTH, DEPTH, gains=(3.0, 1.3, 0.1), spread=1.0),
+    return TrainingPlan(
+        model=random_mlp(random, (4, 1), _TUNING.width, _TUNING.depth, _TUNING.gains, spread=1.0),
         residuals=residuals,
         context=None,
         sample=sample,
         optimiser=Soap(),
-        stages=[warmed_decay(STEPS, 1e-2, ROUND)],
+        stages=[warmed_decay(_TUNING.steps, _TUNING.rate)],
         review=review,
     )
 
 
-def _running(values: Array, heights: np.ndarray) -> Array:
+def _integrate(values: Array, heights: np.ndarray) -> Array:
     """The integral from the base up to each height."""
     xp = namespace(values)
     panels = (values[..., 1:] + values[..., :-1]) * np.diff(heights) / 2

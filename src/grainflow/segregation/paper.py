@@ -7,11 +7,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from grainflow.arrays import Array, single
-from grainflow.optim.adam import Adam
-from grainflow.optim.base import Terms, Tree
-from grainflow.pinn.recipe import Recipe, Review
+from grainflow.pinn.optimisers.adam import Adam
+from grainflow.pinn.optimisers.base import Terms, Tree
+from grainflow.pinn.plan import Review, TrainingPlan
 from grainflow.segregation.classical import HEIGHTS
-from grainflow.segregation.problem import Problem
+from grainflow.segregation.problem import SegregationProblem
 
 SIZES = (1, 100, 100, 100, 100, 100, 1)
 NORMALISED = 4
@@ -29,7 +29,7 @@ def _concentration(model: Tree, z: Array) -> Array:
     return (values @ layers[-1][0] + layers[-1][1])[:, 0]
 
 
-def paper_recipe(problem: Problem, seed: int, steps: int | None) -> Recipe:
+def plan_published(problem: SegregationProblem, seed: int, steps: int | None) -> TrainingPlan:
     layer, closure, random = problem.layer, problem.closure, np.random.default_rng([seed, 1])
     even = np.linspace(0, layer.height, POINTS)
 
@@ -45,7 +45,7 @@ def paper_recipe(problem: Problem, seed: int, steps: int | None) -> Recipe:
 
     layers = [(drawn(a, a, b), drawn(a, b)) for a, b in pairwise(SIZES)]
     norms = np.tile(single([[1], [0]]), (NORMALISED, 1, SIZES[1]))
-    return Recipe(
+    return TrainingPlan(
         model=(layers, norms),
         residuals=residuals,
         context=None,

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from grainflow import units
-from grainflow.data.smoothing import denoised
+from grainflow.apparatus import Apparatus, Lid
+from grainflow.apparatus.layers import Bagnold, Heap, Layer, Profiled, UniformShear
+from grainflow.data.smoothing import denoise
 from grainflow.errors import InputError
 from grainflow.io.file import File
 from grainflow.io.profiles import spanning_profile
@@ -21,10 +23,10 @@ from grainflow.physics.closures import (
     Trewhela,
 )
 from grainflow.physics.force_model import SPHERES, ForceModel
-from grainflow.physics.laws import Law, tabulated
-from grainflow.physics.layers import Bagnold, Heap, Layer, Profiled, UniformShear
+from grainflow.physics.laws import Law
+from grainflow.physics.laws.base import tabulate_law
 from grainflow.physics.mixture import Mixture
-from grainflow.segregation.settings import Settings
+from grainflow.segregation.settings import SegregationSettings
 from grainflow.settings import choice, key, quantity
 from grainflow.solvers.marching import Profile, centres
 from grainflow.store.records import folder_of, read_record
@@ -42,7 +44,7 @@ _ANY_DENSITY = 2500
 
 
 @dataclass(frozen=True)
-class Problem:
+class SegregationProblem:
     layer: Layer
     closure: Closure
     start: Profile
@@ -58,7 +60,7 @@ class Problem:
         return self.layer.CLOSED and self.until is None
 
 
-def problem_of(given: Settings) -> Problem:
+def problem_of(given: SegregationSettings) -> SegregationProblem:
     height = quantity("height", given.height)
     notes: list[str] = []
     start, mean = _start(given, height, notes)
@@ -79,7 +81,7 @@ def problem_of(given: Settings) -> Problem:
     layer = _layer(given, mixture, height, law, notes)
     closure = _closure(given, layer, law)
     closure.refuse_unsound(layer.local(0.5, height * centres(200)))
-    loaded = layer.overburden or getattr(layer, "pressures", None) is not None
+    loaded = layer.apparatus.lid or getattr(layer, "pressures", None) is not None
     if given.grain_density is None and (loaded or isinstance(closure, PressureCorrected)):
         raise InputError(
             "Beside a given pressure the grains' weight matters. Give --grain-density."
@@ -89,10 +91,10 @@ def problem_of(given: Settings) -> Problem:
         raise InputError(
             "A heap is steady and starts from its feed. Leave out --until and --initial."
         )
-    return Problem(layer, closure, start, until, visited, tuple(notes))
+    return SegregationProblem(layer, closure, start, until, visited, tuple(notes))
 
 
-def _start(given: Settings, height: float, notes: list[str]) -> tuple[Profile, float]:
+def _start(given: SegregationSettings, height: float, notes: list[str]) -> tuple[Profile, float]:
     stated = None if given.mean_large is None else quantity("mean_large", given.mean_large)
     if given.initial is None:
         if stated is None:
@@ -134,20 +136,24 @@ def _rheology(source: Any) -> tuple[Law, tuple[float, float] | None]:
         sound = record["kind"] == "rheology" and all(check["passed"] for check in record["checks"])
         if sound:
             curve = File(folder / "curve.csv").table
-            return tabulated(curve.need("i").values, curve.need("mu").values), record["observed_I"]
+            return tabulate_law(curve.need("i").values, curve.need("mu").values), record[
+                "observed_I"
+            ]
     elif source.sound:
         return source.law, source.visited
     raise InputError("--rheology must be a fit of a law that passed its checks.")
 
 
-def _layer(given: Settings, mixture: Mixture, height: float, law: Law, notes: list[str]) -> Layer:
+def _layer(
+    given: SegregationSettings, mixture: Mixture, height: float, law: Law, notes: list[str]
+) -> Layer:
     slope = math.radians(units.degrees(given.slope or 0, "--slope"))
+    overburden = quantity("overburden", given.overburden)
     shared: dict[str, Any] = {
         "mixture": mixture,
         "height": height,
         "packing": quantity("packing", given.packing),
-        "overburden": quantity("overburden", given.overburden),
-        "slope": slope,
+        "apparatus": Apparatus(slope, lid=Lid(overburden) if overburden else None),
     }
     flows = [
         name for name in ("shear_rate", "profiles", "feed_rate") if getattr(given, name) is not None
@@ -180,7 +186,7 @@ def _layer(given: Settings, mixture: Mixture, height: float, law: Law, notes: li
     for name in list(table)[1:]:
         # Forces follow the gradients, in which noise would outweigh the profile.
         column, inside = table[name].copy(), table[name] > 0
-        column[inside] = denoised(table["z"][inside], column[inside])
+        column[inside] = denoise(table["z"][inside], column[inside])
         if not np.allclose(column, table[name], atol=0):
             moved = np.std(column[inside] / table[name][inside])
             notes.append(f"Smoothed the scatter of {moved:.1%} in the measured {name}.")
@@ -190,11 +196,11 @@ def _layer(given: Settings, mixture: Mixture, height: float, law: Law, notes: li
     )
 
 
-def _closure(given: Settings, layer: Layer, law: Law) -> Closure:
+def _closure(given: SegregationSettings, layer: Layer, law: Law) -> Closure:
     model: Any = given.model
     if isinstance(model, str):
         kind = MODELS[choice("model", model, MODELS)]
-        stated: dict[str, Any] = {key(k): value for k, value in kind.parsed(given.fix).items()}
+        stated: dict[str, Any] = {key(k): value for k, value in kind.parse_fixed(given.fix).items()}
         model = kind(**{name: stated[name] for name in kind.units if name in stated})
         if isinstance(layer, Heap) and model.diffusion == Closure.diffusion:
             model = model.given({"diffusion": HEAP_DIFFUSION})

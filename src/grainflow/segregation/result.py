@@ -8,7 +8,8 @@ from typing import ClassVar
 import numpy as np
 import xarray as xr
 
-from grainflow.uncertainty.summary import Answer
+from grainflow.physics.flow import Flow
+from grainflow.uncertainty.result import Result
 
 
 def degree_of(c: np.ndarray, mean: float) -> np.ndarray:
@@ -18,7 +19,7 @@ def degree_of(c: np.ndarray, mean: float) -> np.ndarray:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Segregation(Answer):
+class SegregationResult(Result):
     KIND: ClassVar[str] = "segregation"
 
     c: xr.DataArray
@@ -29,6 +30,9 @@ class Segregation(Answer):
 
     notes: list[str] = field(default_factory=list)
     """Where the closure left its tested range."""
+
+    flow: Flow | None = None
+    """That in which the mixture segregates. It is not stored."""
 
     measured: xr.Dataset | None = None
     timer: Callable[[], float | None] = lambda: None

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from grainflow.settings import built, choice, training
+from grainflow.settings import build_settings, check_training, choice
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class SegregationSettings:
     """Each quantity is an SI number, or a text with a unit such as "4mm"."""
 
     d_large: str
@@ -60,8 +60,8 @@ class Settings:
     """The same seed gives the same PINN."""
 
 
-def settings_of(stated: Mapping[str, Any]) -> Settings:
-    given = built(Settings, stated, "Segregation")
+def settings_of(stated: Mapping[str, Any]) -> SegregationSettings:
+    given = build_settings(SegregationSettings, stated, "Segregation")
     solver = choice("solver", given.solver, ("classical", "pinn"))
-    given = replace(given, **training(given, "steps"))
+    given = replace(given, **check_training(given, "steps"))
     return replace(given, solver="pinn" if given.recipe == "paper" else solver)

@@ -5,21 +5,19 @@ import jax.numpy as jnp
 import numpy as np
 
 from grainflow.arrays import Array
-from grainflow.fields.mlp import MLP, swish
-from grainflow.optim.base import Terms
-from grainflow.optim.levenberg import LevenbergMarquardt
-from grainflow.pinn.recipe import Recipe, Review
+from grainflow.pinn.mlp import MLP, swish
+from grainflow.pinn.optimisers.base import Terms
+from grainflow.pinn.optimisers.levenberg import LevenbergMarquardt
+from grainflow.pinn.plan import Review, TrainingPlan
 from grainflow.segregation.classical import HEIGHTS
 from grainflow.segregation.mean import shift_for_mean
-from grainflow.segregation.problem import Problem
+from grainflow.segregation.problem import SegregationProblem
 from grainflow.solvers.marching import centres
 from grainflow.solvers.steady_column import fraction, peclet, steepness
-
-ROUNDS, STEPS = 20, 15
-ENOUGH = 1e-10
+from grainflow.tuning import TUNING
 
 
-def steady_recipe(problem: Problem, seed: int) -> Recipe:
+def plan_steady(problem: SegregationProblem, seed: int) -> TrainingPlan:
     layer, closure = problem.layer, problem.closure
     mean, scale = layer.mixture.mean_large, max(peclet(layer, closure), 1.0)
     heights, weights = _quadrature(max(40, int(scale / 3)))
@@ -41,7 +39,7 @@ def steady_recipe(problem: Problem, seed: int) -> Recipe:
         profile = jax.jit(lambda network: fraction(logits(network, np.append(heights, HEIGHTS))[0]))
         return Review(network, True, np.asarray(profile(network))[len(heights) :])
 
-    return Recipe(
+    return TrainingPlan(
         model=_kinked_network(
             np.random.default_rng(seed), mean, scale, heights, emphasis, even / scale
         ),
@@ -49,9 +47,9 @@ def steady_recipe(problem: Problem, seed: int) -> Recipe:
         context=None,
         sample=lambda *_: None,
         optimiser=LevenbergMarquardt(),
-        stages=[np.ones((ROUNDS, STEPS))],
+        stages=[np.ones(TUNING.segregation_networks.steady_rounds)],
         review=review,
-        enough=ENOUGH,
+        enough=TUNING.segregation_networks.steady_enough,
     )
 
 

@@ -1,9 +1,13 @@
 """The answer to a simulation."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import xarray as xr
+
+from grainflow.data.gridded import GriddedFlow
+from grainflow.physics.flow import Flow
 
 
 @dataclass(frozen=True)
@@ -13,6 +17,10 @@ class Simulation:
 
     truth: xr.Dataset
     """The pressure and the law's parameters: what `score` reads."""
+
+    @cached_property
+    def flow(self) -> Flow:
+        return GriddedFlow(self.observed[["u", "v"]].assign(p=self.truth["p"]))
 
     def __str__(self) -> str:
         truth, sizes = self.truth, self.truth.sizes

@@ -8,16 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grainflow import units
+from grainflow.apparatus import Line, Wall
+from grainflow.apparatus.wall_kinds import free_slip, no_slip
 from grainflow.errors import InputError
-from grainflow.settings import built, choice, quantity
+from grainflow.settings import build_settings, choice, quantity
 from grainflow.solvers.flow.box import Box
 
+_ROUGH_BED = Wall(Line("bottom", 0.0), no_slip.KIND)
 _FEWEST = 4
 """Cells across any feature."""
 
 
 class Layout(NamedTuple):
-    box: Box
+    walls: tuple[Wall, ...]
+    columns: int
+    rows: int
     cell: float
     width: float
     """Of the grains at the start, which stand against the left wall and on the bed."""
@@ -28,6 +33,8 @@ class Layout(NamedTuple):
     cells: int
     output_cells: int
     """What the frames are written on, unless the user says otherwise."""
+
+    periodic: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,7 +77,8 @@ class Collapse(Scenario):
         cell = self.length / cells
         rows = max(_whole(1.25 * self.height / cell), _whole(self.height / cell) + 3)
         facts = {"column_width": self.width, "column_height": self.height}
-        return Layout(Box(cells, rows), cell, self.width, facts, cells, shown)
+        walls = Wall(Line("left", 0.0), free_slip.KIND), _ROUGH_BED
+        return Layout(walls, cells, rows, cell, self.width, facts, cells, shown)
 
 
 @dataclass(frozen=True)
@@ -101,9 +109,11 @@ class Silo(Scenario):
         _check_resolved("filling", self.height / self.width, cells)
         cell, first = self.width / cells, max(1, round(cells * ledge))
         rows = _whole(self.height / cell) + 4
-        box = Box(cells, rows, "no-slip", "no-slip", outlet=(first, cells - first))
+        bed = Line("bottom", 0.0, opening=(first * cell, (cells - first) * cell))
+        lines = Line("left", 0.0), Line("right", self.width), bed
+        walls = tuple(Wall(line, no_slip.KIND) for line in lines)
         facts = {"outlet_width": (cells - 2 * first) * cell}
-        return Layout(box, cell, self.width, facts, cells, cells)
+        return Layout(walls, cells, rows, cell, self.width, facts, cells, cells)
 
 
 @dataclass(frozen=True)
@@ -117,8 +127,8 @@ class Incline(Scenario):
         cells = cells or 32
         _check_resolved("layer", 1, cells)
         cell = self.height / cells
-        box = Box(1, cells + 4, "periodic", "periodic")
-        return Layout(box, cell, cell, {"layer_height": self.height}, cells, cells)
+        facts = {"layer_height": self.height}
+        return Layout((_ROUGH_BED,), 1, cells + 4, cell, cell, facts, cells, cells, periodic=True)
 
 
 SCENARIOS = {"collapse": Collapse, "silo": Silo, "incline": Incline}
@@ -126,7 +136,7 @@ SCENARIOS = {"collapse": Collapse, "silo": Silo, "incline": Incline}
 
 def scenario_named(name: str, sizes: Mapping[str, Any]) -> Collapse | Silo | Incline:
     name = choice("scenario", name, SCENARIOS)
-    return built(SCENARIOS[name], sizes, f"The {name}")
+    return build_settings(SCENARIOS[name], sizes, f"The {name}")
 
 
 def block(box: Box, width: float, height: float) -> np.ndarray:

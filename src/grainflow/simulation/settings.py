@@ -9,7 +9,7 @@ from grainflow.settings import quantity
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class SimulationSettings:
     """Each quantity is a number, or a text with a unit such as "2mm"."""
 
     grain_diameter: str

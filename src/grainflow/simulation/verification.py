@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,15 +10,14 @@ import xarray as xr
 from grainflow.data.layout import FORMAT_VERSION
 from grainflow.data.region import evenly
 from grainflow.errors import ConvergenceError, InputError
-from grainflow.io.preparing import prepare
+from grainflow.io.preparation import prepare
 from grainflow.physics.laws import Law
-from grainflow.simulation.filmed import Filmed
+from grainflow.simulation.measured import MeasuredFlow
 from grainflow.simulation.outlines import front_of, outline_of
-from grainflow.simulation.placing import Placed, placed
-from grainflow.simulation.running import Run, refuse_too_large
+from grainflow.simulation.placement import Placement, place_box
+from grainflow.simulation.solver import ForwardSolver, refuse_too_large
 from grainflow.threads import one_blas_thread
-
-_FRAMES = 100
+from grainflow.tuning import TUNING
 
 
 def verify(flow: xr.Dataset, law: Law, wall_friction: float | None = None) -> xr.Dataset:
@@ -30,25 +28,30 @@ def verify(flow: xr.Dataset, law: Law, wall_friction: float | None = None) -> xr
     kind the data cannot show is simulated as both, and `no_slip_run_out` is the second outcome.
     """
     flow = prepare(flow)
-    facts = dict(flow.attrs) | ({} if wall_friction is None else {"wall_friction": wall_friction})
+    flow = flow if wall_friction is None else flow.assign_attrs(wall_friction=wall_friction)
+    facts = flow.attrs
     if facts.get("wall_friction") == "fit":
         raise InputError("The side walls' friction was left to the fit. Pass its fitted value.")
-    film = Filmed.of(flow)
-    grid = placed(film, facts)
-    verified = _compared(film, grid, law, facts)
+    film = MeasuredFlow.of(flow)
+    grid = place_box(film)
+    verified = _compare(film, grid, law, facts)
     if not grid.unknown:
         return verified
-    rough = replace(grid, box=replace(grid.box, **dict.fromkeys(grid.unknown, "no-slip")))
-    return verified.assign(no_slip_run_out=_compared(film, rough, law, facts)["predicted_run_out"])
+    rough = grid.roughen()
+    return verified.assign(no_slip_run_out=_compare(film, rough, law, facts)["predicted_run_out"])
 
 
-def _compared(film: Filmed, grid: Placed, law: Law, facts: dict[str, Any]) -> xr.Dataset:
-    run = Run.of(grid.box, grid.cell, grid.depth, law, facts)
-    refuse_too_large(grid.box, film.area / grid.cell**2, _FRAMES * grid.box.columns * grid.box.rows)
+def _compare(film: MeasuredFlow, grid: Placement, law: Law, facts: dict[str, Any]) -> xr.Dataset:
+    solver = ForwardSolver.of(grid.box, grid.cell, grid.depth, law, facts)
+    refuse_too_large(
+        grid.box,
+        film.area / grid.cell**2,
+        TUNING.verification.frames * grid.box.columns * grid.box.rows,
+    )
 
-    frames = evenly(len(film.region.t), _FRAMES)
+    frames = evenly(len(film.region.t), TUNING.verification.frames)
     times, (x, y) = film.region.t[frames], grid.axes()
-    run.check_times(times[-1] - times[0], np.diff(times).min())
+    solver.check_times(times[-1] - times[0], np.diff(times).min())
     centres = x[1:] - grid.cell / 2, y[1:] - grid.cell / 2
     in_view = _in_view(film, grid)
     observed = [film.share_at(frame, *centres, grid.cell) * in_view for frame in frames]
@@ -56,9 +59,9 @@ def _compared(film: Filmed, grid: Placed, law: Law, facts: dict[str, Any]) -> xr
     predicted, stopped = [observed[0]], ""
     try:
         with one_blas_thread():
-            state = run.start(observed[0], velocity)
+            state = solver.start(observed[0], velocity)
             for time in times[1:]:
-                state = deque(run.steps(state, time - times[0]), maxlen=1).pop()
+                state = deque(solver.steps(state, time - times[0]), maxlen=1).pop()
                 predicted.append(state.fill)
     except ConvergenceError:
         if len(predicted) < 2:
@@ -69,7 +72,7 @@ def _compared(film: Filmed, grid: Placed, law: Law, facts: dict[str, Any]) -> xr
 
     # A front thinner than a grain, or than the data's own step, cannot be seen.
     thickness = max(facts["grain_diameter"], film.region.steps[1])
-    heading = -1 if film.velocity[0].sum() < 0 and grid.box.left == "open" else 1
+    heading = -1 if film.velocity[0].sum() < 0 and grid.box.is_open("left") else 1
     seen = np.array(observed[: len(predicted)])
     differing = np.abs(np.array(predicted) * in_view - seen).sum((1, 2))
     found = {"mismatch": ("t", differing / seen.sum((1, 2)))}
@@ -93,15 +96,15 @@ def _compared(film: Filmed, grid: Placed, law: Law, facts: dict[str, Any]) -> xr
     return xr.Dataset(found, {"t": times[: len(predicted)]}, attributes)
 
 
-def _in_view(film: Filmed, grid: Placed) -> np.ndarray:
+def _in_view(film: MeasuredFlow, grid: Placement) -> np.ndarray:
     """The columns that the picture shows, or that lie between it and a wall."""
     x, seen = grid.axes()[0][1:] - grid.cell / 2, film.region.x
     margin = film.region.steps[0] / 2
-    after_left = (x > seen[0] - margin) | (grid.box.left != "open")
-    return (after_left & ((x < seen[-1] + margin) | (grid.box.right != "open")))[:, None]
+    after_left = (x > seen[0] - margin) | (not grid.box.is_open("left"))
+    return (after_left & ((x < seen[-1] + margin) | (not grid.box.is_open("right"))))[:, None]
 
 
-def _outlines(fills: Sequence[np.ndarray], grid: Placed) -> np.ndarray:
+def _outlines(fills: Sequence[np.ndarray], grid: Placement) -> np.ndarray:
     """(x, y) on (frame, point), padded with NaN."""
     lines = [outline_of(fill) for fill in fills]
     padded = np.full((2, len(lines), max(line.shape[1] for line in lines)), np.nan)

@@ -6,10 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
+from grainflow.apparatus.layers import Layer
 from grainflow.errors import ConvergenceError
 from grainflow.physics.closures import Closure
-from grainflow.physics.layers import Layer
 from grainflow.solvers.steady_column import peclet
+from grainflow.tuning import TUNING
 
 Profile: TypeAlias = Callable[[np.ndarray], np.ndarray]
 """c as a function of the height, from 0 to 1."""
@@ -20,7 +21,8 @@ def centres(cells: int) -> np.ndarray:
 
 
 def cells_for(layer: Layer, closure: Closure) -> int:
-    return int(np.clip(12 * peclet(layer, closure), 800, 4000))
+    tuning = TUNING.segregation
+    return int(np.clip(tuning.cells_per_front * peclet(layer, closure), *tuning.cells))
 
 
 def march(
@@ -42,7 +44,11 @@ def march(
         below, above = c[:-1], c[1:]
         at = layer.local(np.clip((below + above) / 2, 0, 1), faces, s)
         drift, conductance = closure.drift(at), closure.diffusivity(at) / step
-        spreading = _fitted(drift, conductance) + _fitted(sinking, conductance) - conductance
+        spreading = (
+            _fitted_conductance(drift, conductance)
+            + _fitted_conductance(sinking, conductance)
+            - conductance
+        )
         flux = drift * (below + above - 2 * below * above) / 2 - spreading * (above - below)
         carried, change = sinking * (above - below) / 2, np.zeros(cells)
         change[:-1] -= flux + carried
@@ -50,10 +56,11 @@ def march(
         return change / capacity
 
     first = start(centres(8 * cells)).reshape(cells, 8).mean(1)
+    rtol, atol = TUNING.segregation.tolerances
     with warnings.catch_warnings(action="error", category=ODEintWarning):
         try:
             found = odeint(
-                rate, first, np.append(0, stops), ml=1, mu=1, rtol=1e-7, atol=1e-9, mxstep=10**5
+                rate, first, np.append(0, stops), ml=1, mu=1, rtol=rtol, atol=atol, mxstep=10**5
             )
         except ODEintWarning as error:
             raise ConvergenceError(
@@ -62,7 +69,7 @@ def march(
     return np.asarray(found)[1:]
 
 
-def _fitted(speed: np.ndarray, conductance: np.ndarray) -> np.ndarray:
+def _fitted_conductance(speed: np.ndarray, conductance: np.ndarray) -> np.ndarray:
     half = np.abs(speed) / (2 * conductance) + 1e-8
     return conductance * half / np.tanh(half)
 

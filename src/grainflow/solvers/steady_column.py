@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import solve_banded
 
+from grainflow.apparatus.layers import Layer
 from grainflow.arrays import Array, namespace
 from grainflow.errors import ConvergenceError, InputError
 from grainflow.physics.closures import Closure
-from grainflow.physics.layers import Layer
 
 ROWS = 1000
 MAX_PECLET = 20_000

@@ -9,7 +9,7 @@ from typing import Any
 from grainflow import settings
 from grainflow.data.conditions import AS_STORED
 from grainflow.errors import InputError
-from grainflow.files import decoded
+from grainflow.files import decode
 from grainflow.store.records import plain
 
 FORMAT_VERSION = 2
@@ -31,7 +31,7 @@ _MEANT_ESCAPE = re.compile(r"\\\\|\\u[0-9a-fA-F]{4}")
 
 def read_toml(path: Path, takes_conditions: bool = False) -> dict[str, Any]:
     try:
-        text = decoded(path.read_bytes())
+        text = decode(path.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}. Check the path.") from error
     try:
@@ -98,7 +98,7 @@ def write_case(path: Path, options: dict[str, Any], folder: Path) -> None:
             return [stored(key, item) for item in value]
         return _relative(Path(value), folder) if key in PATHS else plain(value)
 
-    stated = {key: stored(key, value) for key, value in settings.stated(options).items()}
+    stated = {key: stored(key, value) for key, value in settings.drop_unset(options).items()}
     path.write_text(tomli_w.dumps({"format_version": FORMAT_VERSION} | stated), encoding="utf-8")
 
 

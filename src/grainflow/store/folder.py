@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from grainflow.errors import InputError
-from grainflow.files import PARTIAL, locked, refuse_inputs
+from grainflow.files import PARTIAL, hold_lock, refuse_inputs
 from grainflow.store.case import write_case
 from grainflow.store.manifest import (
     CASE,
@@ -35,16 +35,16 @@ class Destination:
     case: Case = None
 
     @contextmanager
-    def claimed(self, names: Iterable[str]) -> Iterator[None]:
+    def claim(self, names: Iterable[str]) -> Iterator[None]:
         """Hold the folder for a run, once it is sure that the files `names` can go there."""
-        with locked(self.folder):
-            self._replaced([*names, *[CASE] * isinstance(self.case, dict)])
+        with hold_lock(self.folder):
+            self._files_to_replace([*names, *[CASE] * isinstance(self.case, dict)])
             yield
 
     @contextmanager
-    def staged(self) -> Iterator[Path]:
+    def stage_files(self) -> Iterator[Path]:
         """Yield a place to write. Its files then take the place of the earlier product's."""
-        with self.claimed([]):
+        with self.claim([]):
             for abandoned in self.folder.glob(f"{PARTIAL}*/"):
                 shutil.rmtree(abandoned, ignore_errors=True)
             work = self.folder / f"{PARTIAL}{os.getpid()}"
@@ -60,7 +60,7 @@ class Destination:
     def _install(self, stage: Path, aside: Path) -> None:
         new = {path.name: Entry(self.product, digest_of(path)) for path in stage.iterdir()}
         others = {n: e for n, e in read_manifest(self.folder).items() if e.product != self.product}
-        old = self._replaced(new) + [MANIFEST] * (self.folder / MANIFEST).exists()
+        old = self._files_to_replace(new) + [MANIFEST] * (self.folder / MANIFEST).exists()
         write_manifest(stage, others | new)
         # A kill at any point leaves no result.json beside another run's files, and none unlisted.
         moves = [(self.folder / name, aside / name) for name in old]
@@ -76,7 +76,7 @@ class Destination:
                 target.replace(source)
             raise
 
-    def _replaced(self, names: Iterable[str]) -> list[str]:
+    def _files_to_replace(self, names: Iterable[str]) -> list[str]:
         """The files that go when `names` are written, result.json first, if that is allowed."""
         folder, entries = self.folder, read_manifest(self.folder)
         in_the_way = [name for name in names if os.path.lexists(folder / name)]

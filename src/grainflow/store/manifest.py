@@ -36,7 +36,7 @@ def digest_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def numbered(stem: str, run: int) -> str:
+def numbered_file(stem: str, run: int) -> str:
     return f"{stem}-{run + 1}.nc" if run else f"{stem}.nc"
 
 
@@ -47,7 +47,7 @@ def rheology_files(
     shown = converged and runs > 0
     figures = {"curve": converged, "pressure": shown, "packing": shown and packing}
     stems = ("model", "fields") if converged else ("model",)
-    arrays = [numbered(stem, run) for stem in stems for run in range(runs)]
+    arrays = [numbered_file(stem, run) for stem in stems for run in range(runs)]
     arrays += ["verification.nc"] * verified
     return ["curve.csv", *arrays, *_common(figures | {"outlines": verified}, trained=runs > 0)]
 
@@ -70,7 +70,7 @@ def read_manifest(folder: Path) -> dict[str, Entry]:
         newer = stored["format_version"] > FORMAT_VERSION
         entries = {} if newer else {name: Entry(**one) for name, one in stored["files"].items()}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        newer, entries = False, _inferred(folder)
+        newer, entries = False, _infer_entries(folder)
     if newer:
         raise InputError(f"{folder} was written by a newer grainflow. Upgrade to use it.")
     return {
@@ -86,7 +86,7 @@ def write_manifest(folder: Path, entries: dict[str, Entry]) -> None:
     (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
 
 
-def _inferred(folder: Path) -> dict[str, Entry]:
+def _infer_entries(folder: Path) -> dict[str, Entry]:
     """Folders of format 1 have no manifest, but their contents say what was written."""
     written: dict[Product, list[str]] = {
         "study": list(STUDY) if _is_study(folder) else [],

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from grainflow.errors import InputError
+from grainflow.store.migrations import migrate
+from grainflow.store.schema import FORMAT_VERSION
 
-FORMAT_VERSION = 2
 RESULT = "result.json"
 _PACKAGES = ("grainflow", "jax", "jaxlib", "numpy", "scipy", "xarray")
 
@@ -49,12 +50,7 @@ def read_record(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder} holds no readable {RESULT}. Give a result's folder.") from error
     if stored > FORMAT_VERSION:
         raise InputError(f"{folder} was written by a newer grainflow. Upgrade to open it.")
-    return {"reading": []} | (_from_version_1(record) if stored == 1 else record)
-
-
-def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
-    """A fit of format 1 only counted its runs, and kept no assumptions and no error budget."""
-    if not isinstance(count := record.get("runs"), int):
-        return record
-    runs = [{"parameters": {}, "estimated": {}} for _ in range(count)]
-    return record | {"runs": runs, "assumptions": [], "error_budget": []}
+    try:
+        return migrate(record)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"The result in {folder} is incomplete. Copy it again.") from error

@@ -9,16 +9,16 @@ import numpy as np
 import xarray as xr
 
 import grainflow as gf
-from grainflow.errors import ConvergenceError, GrainflowError, InputError, explained
+from grainflow.errors import ConvergenceError, GrainflowError, InputError, explain
 from grainflow.files import atomic
-from grainflow.physics.laws import LAWS, law_named
-from grainflow.settings import taken
+from grainflow.physics.laws import known_laws, law_named
+from grainflow.settings import pop_settings
 from grainflow.simulation.scenarios import SCENARIOS, scenario_named
 from grainflow.store.checkpoint import drop_checkpoints
 from grainflow.store.netcdf import read_netcdf, write_netcdf
 from grainflow.store.records import plain
 from grainflow.study.plan import Job
-from grainflow.uncertainty.summary import Answer
+from grainflow.uncertainty.result import Result
 
 FORMAT_VERSION = 1
 _FINISHED = ("done", "not converged")
@@ -66,7 +66,7 @@ def run(job: Job, out: Path, simulated: Row | None = None) -> Row:
             row = _simulate(folder, **job.stages["simulate"])
     except Exception as error:  # one bad job must not end the study
         drop_checkpoints(folder)  # they may be the cause
-        known = str(error) if isinstance(error, GrainflowError) else explained(error)
+        known = str(error) if isinstance(error, GrainflowError) else explain(error)
         return failure(known or f"{type(error).__name__}: {error}")
     row = plain({"status": "done"} | row | {"seconds": round(time.perf_counter() - started, 1)})
     with atomic(folder / "row.json") as path:
@@ -84,8 +84,8 @@ def failure(why: str) -> Row:
 def _simulate(
     folder: Path, scenario: str = "collapse", law: str = "mu-i", fix: Any = (), **options: Any
 ) -> Row:
-    flow = scenario_named(scenario, taken(options, *SCENARIOS.values()))
-    friction = law_named(law).fixed(taken(options, *LAWS.values())).fixed(fix)
+    flow = scenario_named(scenario, pop_settings(options, *SCENARIOS.values()))
+    friction = law_named(law).fixed(pop_settings(options, *known_laws().values())).fixed(fix)
     done = gf.simulate(flow, friction, checkpoints=folder, **options)
     write_netcdf(done.observed, folder / "observed.nc")
     write_netcdf(done.truth, folder / "truth.nc")
@@ -124,7 +124,7 @@ def _segregate(measured: str | None = None, free: Any = (), **options: Any) -> R
     }
 
 
-def _findings(answer: Answer) -> Row:
+def _findings(answer: Result) -> Row:
     row: Row = {} if answer.sound else {"why": " ".join(answer.advice)}
     row |= {"reading": " ".join(answer.reading)} if answer.reading else {}
     for name, found in answer.parameters.items():

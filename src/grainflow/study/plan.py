@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from grainflow.data.conditions import Conditions
-from grainflow.data.degrading import degraded
+from grainflow.data.degradation import degraded
 from grainflow.errors import InputError
-from grainflow.inverse.options import Options
 from grainflow.io.file import File
 from grainflow.io.inputs import inputs_of
 from grainflow.io.numbering import in_time
-from grainflow.physics.laws import LAWS
-from grainflow.segregation.settings import Settings as Segregating
+from grainflow.physics.laws import known_laws
+from grainflow.rheology.options import Options
+from grainflow.segregation.settings import SegregationSettings
 from grainflow.settings import key, names_in
 from grainflow.simulation.scenarios import SCENARIOS
-from grainflow.simulation.settings import Settings as Simulating
+from grainflow.simulation.settings import SimulationSettings
 from grainflow.store.case import PATHS, path_from, plain_keys, read_toml
 from grainflow.store.manifest import digest_of
 
@@ -32,11 +32,11 @@ _OPTIONS = {
         "scenario",
         "law",
         "fix",
-        *names_in(Simulating, *SCENARIOS.values(), *LAWS.values()),
+        *names_in(SimulationSettings, *SCENARIOS.values(), *known_laws().values()),
     ],
     "degrade": list(signature(degraded).parameters)[1:],
     "fit": ["data", "truth", "law", "fix", *names_in(Options, Conditions)],
-    "segregate": ["measured", "free", *names_in(Segregating)],
+    "segregate": ["measured", "free", *names_in(SegregationSettings)],
 }
 _KEYS = {stage: set(map(key, names)) for stage, names in _OPTIONS.items()}
 

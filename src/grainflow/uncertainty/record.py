@@ -1,24 +1,20 @@
 """The part of result.json that every kind of result shares."""
 
-from dataclasses import asdict
 from typing import Any
 
-from grainflow.uncertainty.summary import Answer
+from grainflow.store.schema import CheckEntry, FindingEntry, SharedRecord, pick
+from grainflow.uncertainty.result import Result
 from grainflow.uncertainty.verdicts import Check, Finding
 
-_AS_THEY_ARE = ("converged", "advice", "correlations", "settings", "input_hash", "reading")
 
-
-def record_of(answer: Answer) -> dict[str, Any]:
-    parameters = {name: asdict(found) for name, found in answer.parameters.items()}
-    for entry in () if answer.converged else parameters.values():
-        entry |= {"value": None, "last_estimate": entry["value"]}
-    return {
-        "summary": answer.headline(),
-        "parameters": parameters,
-        "checks": [asdict(check) | {"passed": check.passed} for check in answer.checks],
-        "seed": answer.settings.get("seed"),
-    } | {name: getattr(answer, name) for name in _AS_THEY_ARE}
+def store_findings(findings: dict[str, Finding], converged: bool = True) -> dict[str, FindingEntry]:
+    entries: dict[str, FindingEntry] = {}
+    for name, found in findings.items():
+        value = found.value if converged else None
+        entries[name] = {"value": value, "interval": list(found.interval), "verdict": found.verdict}
+        if not converged:
+            entries[name]["last_estimate"] = found.value
+    return entries
 
 
 def findings_from(entries: dict[str, Any]) -> dict[str, Finding]:
@@ -30,11 +26,28 @@ def findings_from(entries: dict[str, Any]) -> dict[str, Finding]:
     }
 
 
-def fields_from(record: dict[str, Any]) -> dict[str, Any]:
-    parameters = findings_from(record["parameters"])
-    checks = [
-        Check(**{k: v for k, v in entry.items() if k != "passed"}) for entry in record["checks"]
-    ]
-    return {"parameters": parameters, "checks": checks} | {
-        name: record[name] for name in _AS_THEY_ARE
+def store_shared(result: Result) -> SharedRecord:
+    return {
+        "summary": result.headline(),
+        "parameters": store_findings(result.parameters, result.converged),
+        "checks": [pick(CheckEntry, check) for check in result.checks],
+        "seed": result.settings.get("seed"),
+        "converged": result.converged,
+        "advice": result.advice,
+        "correlations": result.correlations,
+        "settings": result.settings,
+        "input_hash": result.input_hash,
+        "reading": result.reading,
+        "tuning": result.tuning,
     }
+
+
+def restore_shared(record: Any) -> dict[str, Any]:
+    """The fields of a `Result`."""
+    checks = [
+        Check(entry["name"], entry["value"], entry["limit"], entry["meaning"], entry["remedy"])
+        for entry in record["checks"]
+    ]
+    plain = "converged advice correlations settings input_hash reading tuning"
+    restored = {"parameters": findings_from(record["parameters"]), "checks": checks}
+    return restored | {name: record[name] for name in plain.split()}

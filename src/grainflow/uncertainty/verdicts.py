@@ -4,12 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from grainflow.tuning import TUNING
 from grainflow.uncertainty.estimate import Estimate
 
 Verdict = Literal["identified", "weak", "not identified", "fixed"]
-
-IDENTIFIED_WIDTH = 0.10
-WEAK_WIDTH = 0.50
 
 
 @dataclass(frozen=True)
@@ -36,8 +34,12 @@ class Finding:
     verdict: Verdict
 
 
+def all_passed(checks: Iterable[Check]) -> bool:
+    return all(check.passed for check in checks)
+
+
 def judge(estimate: Estimate, names: Iterable[str], checks: Sequence[Check]) -> dict[str, Finding]:
-    sound = all(check.passed for check in checks)
+    sound = all_passed(checks)
     findings = {}
     for name in names:
         value, (low, high) = estimate.values[name], estimate.interval(name)
@@ -45,9 +47,9 @@ def judge(estimate: Estimate, names: Iterable[str], checks: Sequence[Check]) -> 
         verdict: Verdict = "not identified"
         if name not in estimate.unknowns:
             verdict = "fixed"
-        elif sound and half_width <= IDENTIFIED_WIDTH * abs(value):
+        elif sound and half_width <= TUNING.intervals.identified * abs(value):
             verdict = "identified"
-        elif sound and half_width <= WEAK_WIDTH * abs(value):
+        elif sound and half_width <= TUNING.intervals.weak * abs(value):
             verdict = "weak"
         findings[name] = Finding(value, (low, high), verdict)
     return findings

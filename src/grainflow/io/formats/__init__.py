@@ -1,9 +1,8 @@
 """One module for each format. Any that defines `READER` is found, with no list to extend."""
 
 from functools import cache
-from importlib import import_module
-from pkgutil import iter_modules
 
+from grainflow.discovery import find_in
 from grainflow.errors import NoData
 from grainflow.io.file import File
 from grainflow.io.frame import Reader
@@ -11,9 +10,7 @@ from grainflow.io.frame import Reader
 
 @cache
 def readers() -> list[Reader]:
-    modules = (import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__))
-    found = [module.READER for module in modules if hasattr(module, "READER")]
-    return sorted(found, key=lambda reader: reader.evidence)
+    return sorted(find_in(__name__, "READER"), key=lambda reader: reader.evidence)
 
 
 def reader_of(file: File) -> Reader:

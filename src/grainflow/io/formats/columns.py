@@ -31,7 +31,7 @@ GOOD_IF_ZERO = (
 def frames_of(table: Table, measured: Any = None, **rest: Any) -> list[Frame]:
     """One for each time. `measured` is what a format knows beside the usual flags."""
     x, y, u, v = _in_plane(table)
-    flagged = _flagged(table, u.values, v.values)
+    flagged = _apply_flags(table, u.values, v.values)
     measured = flagged if measured is None else flagged & measured
     clock, facts = _clock(table), rest.pop("facts", {})
     if (counter := table.find("frame")) and not clock:
@@ -91,7 +91,7 @@ def _in_plane(table: Table) -> tuple[Column, Column, Column, Column]:
     return x, table.need("z"), table.need(*U_NAMES), table.need(*W_NAMES)
 
 
-def _flagged(table: Table, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+def _apply_flags(table: Table, u: np.ndarray, v: np.ndarray) -> np.ndarray:
     """Where every flag calls the vector good."""
     good, alive = np.ones(len(table), bool), np.isfinite(u + v) & moving(u, v)
     for name in (*GOOD_IF_ONE, *GOOD_IF_ZERO):

@@ -25,7 +25,7 @@ _UNITS = {
 
 def lines_of(file: File) -> Iterator[str]:
     """Those that are not empty, one at a time, since a dump can outgrow the memory."""
-    with file.opened() as stream:
+    with file.open_stream() as stream:
         text = io.TextIOWrapper(stream, encoding_of(file.start))
         yield from (line for line in text if line.strip())
 

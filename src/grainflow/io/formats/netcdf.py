@@ -29,14 +29,14 @@ _KINDS = {
 
 
 def _read(file: File) -> Contents:
-    flow = read_netcdf(file.path, _used, None if file.plain else file.data())
-    flow = standardised(flow)
+    flow = read_netcdf(file.path, _variables_used, None if file.plain else file.data())
+    flow = standardise(flow)
     if "u" not in flow.variables:
         raise NoData(f"{file} has no u. It needs velocities u and v on t, y and x.")
     return Contents([flow])
 
 
-def _used(stored: xr.Dataset) -> list[Hashable]:
+def _variables_used(stored: xr.Dataset) -> list[Hashable]:
     """What a flow needs."""
     ours = "format_version" in stored.attrs
     if ours and sum(variable.size for variable in stored.variables.values()) < _SMALL:
@@ -56,7 +56,7 @@ def _is_flag(variable: xr.DataArray) -> bool:
     return is_flag_name(str(variable.name)) or "flag_meanings" in variable.attrs
 
 
-def standardised(flow: xr.Dataset) -> xr.Dataset:
+def standardise(flow: xr.Dataset) -> xr.Dataset:
     """With our names, one unit for each kind of variable, and NaN for what is not a value."""
     source, flow = source_of(flow), flow.copy()
     if "T" in flow.variables and flow["T"].ndim > 1:  # a temperature, not the time
@@ -80,7 +80,7 @@ def standardised(flow: xr.Dataset) -> xr.Dataset:
             raise InputError(f"{source} is in units of its own, so {name} can have no other.")
         _convert(flow, name, "Pa", source)
     if {"u", "v"} <= flow.variables.keys():
-        flow = _flagged(flow, source)
+        flow = _apply_flags(flow, source)
     flow.encoding["source"] = source
     return flow
 
@@ -126,7 +126,7 @@ def _convert(flow: xr.Dataset, name: str, unit: str, source: str) -> None:
         flow[name] = flow[name].dims, flow[name].values * factor, {"units": unit}
 
 
-def _flagged(flow: xr.Dataset, source: str) -> xr.Dataset:
+def _apply_flags(flow: xr.Dataset, source: str) -> xr.Dataset:
     """A flag that is not known here may stay, if the vectors that it marks are NaN already."""
     names = {str(name): parse_label(str(name))[0] for name in flow.data_vars}
     flags = [n for n in names if _is_flag(flow[n]) and set(flow[n].dims) <= set(flow["u"].dims)]

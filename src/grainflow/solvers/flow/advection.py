@@ -3,7 +3,7 @@
 import numpy as np
 
 
-def carried(
+def advect(
     values: np.ndarray, known: np.ndarray, along: np.ndarray, across: np.ndarray
 ) -> np.ndarray:
     """Move `values` (any, x, y) on upright faces by the shifts on upright and on level faces.
@@ -15,11 +15,11 @@ def carried(
     sideways[1:] = centred
     sideways[:-1] += centred
     sideways[[0, -1]] *= 2
-    values = _swept(values, known, along)
-    return _swept(values.swapaxes(1, 2), known.T, sideways.T).swapaxes(1, 2)
+    values = _sweep(values, known, along)
+    return _sweep(values.swapaxes(1, 2), known.T, sideways.T).swapaxes(1, 2)
 
 
-def _swept(values: np.ndarray, known: np.ndarray, shift: np.ndarray) -> np.ndarray:
+def _sweep(values: np.ndarray, known: np.ndarray, shift: np.ndarray) -> np.ndarray:
     """An upwind step along x, with van Leer's limited slopes."""
     jumps = np.zeros_like(values, shape=(len(values), values.shape[1] + 1, values.shape[2]))
     jumps[:, 1:-1] = (values[:, 1:] - values[:, :-1]) * (known[1:] & known[:-1])

@@ -1,30 +1,49 @@
 """The grid and its walls, as conditions on the stream function at the cells' corners."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-# What a corner's shear rate is multiplied by. A wall that grips is half a cell from the velocity.
-_GRIP = {"no-slip": 2.0, "free-slip": 0.0, "open": 0.0}
+from grainflow.apparatus import Apparatus
+from grainflow.physics.scales import Scales
 
 
 @dataclass(frozen=True)
 class Box:
-    """Open at the top. Arrays on nodes have a margin of one: corner (i, j) is at [i + 1, j + 1]."""
+    """Open at the top. Arrays on nodes have a margin of one: corner (i, j) is at [i + 1, j + 1].
+
+    A periodic box is one cell long, so its flow is uniform along the bed.
+    """
 
     columns: int
     rows: int
-    left: str = "free-slip"
-    right: str = "open"
-    bottom: str = "no-slip"
-    outlet: tuple[int, int] | None = None
-    """The corners between which the bed is open."""
+    apparatus: Apparatus
+    """In cells, from the box's corner. Its walls are the box's edges, and are at rest."""
+
+    @classmethod
+    def around(
+        cls, apparatus: Apparatus, corner: tuple[float, float], cell: float, columns: int, rows: int
+    ) -> "Box":
+        if any(any(wall.velocity) for wall in apparatus.walls):
+            raise ValueError("The forward solver has no moving walls.")
+        return cls(columns, rows, apparatus.scale(Scales(length=cell, origin=(*corner, 0.0))))
 
     @property
     def periodic(self) -> bool:
-        """A periodic box is one cell long, so its flow is uniform along the bed."""
-        return self.left == "periodic"
+        return self.apparatus.periodic
+
+    def is_open(self, side: str) -> bool:
+        """Whether grains can leave through that edge."""
+        return not (self.apparatus.wall_on(side) or (self.periodic and side != "top"))
+
+    @cached_property
+    def outlet(self) -> tuple[int, int] | None:
+        """The corners between which the bed is open."""
+        bed = self.apparatus.wall_on("bottom")
+        opening = bed and bed.shape.opening
+        return (round(opening[0]), round(opening[1])) if opening else None
 
     @property
     def nodes(self) -> tuple[int, int]:
@@ -40,8 +59,8 @@ class Box:
         wall = np.zeros(self.nodes, bool)
         wall[:, :2] = True
         if not self.periodic:
-            wall[:2] |= self.left != "open"
-            wall[-2:] |= self.right != "open"
+            wall[:2] |= not self.is_open("left")
+            wall[-2:] |= not self.is_open("right")
         if self.outlet:
             wall[self.outlet[0] + 2 : self.outlet[1] + 1, :2] = False
         return wall
@@ -55,10 +74,12 @@ class Box:
 
     @cached_property
     def grip(self) -> np.ndarray:
+        """What the shear rate at each corner is multiplied by."""
+        of_side = defaultdict(float, {w.shape.side: w.kind.grip for w in self.apparatus.walls})
         grip = np.ones(self.nodes)
-        grip[:, 1] = _GRIP[self.bottom]
+        grip[:, 1] = of_side["bottom"]
         if not self.periodic:
-            grip[1], grip[-2] = _GRIP[self.left], _GRIP[self.right]
+            grip[1], grip[-2] = of_side["left"], of_side["right"]
         if self.outlet:
             first, last = self.outlet[0] + 1, self.outlet[1] + 1
             grip[first + 1 : last, 1] = 0
@@ -73,7 +94,7 @@ def face_velocities(stream: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return corners[:, 1:] - corners[:, :-1], corners[:-1] - corners[1:]
 
 
-def widened(cells: np.ndarray) -> np.ndarray:
+def dilate(cells: np.ndarray) -> np.ndarray:
     """These cells and their eight neighbours."""
     wide = cells.copy()
     wide[1:] |= cells[:-1]

@@ -3,35 +3,39 @@
 import numpy as np
 from scipy import ndimage
 
-from grainflow.solvers.flow.box import widened
+from grainflow.solvers.flow.box import dilate
+from grainflow.tuning import TUNING
 
 _TRACE = 1e-6
 """A smaller share of a cell, full or empty, is rounding."""
 
 
-def moved(fill: np.ndarray, shifts: tuple[np.ndarray, np.ndarray], x_first: bool) -> np.ndarray:
+def move_interface(
+    fill: np.ndarray, shifts: tuple[np.ndarray, np.ndarray], x_first: bool
+) -> np.ndarray:
     """`shifts` are the distances that the faces' velocities cover, at most half a cell."""
     mostly_full = fill > 0.5
     for along_x in (x_first, not x_first):
         if along_x:
-            fill = _swept(fill, shifts[0], mostly_full)
+            fill = _sweep(fill, shifts[0], mostly_full)
         else:
-            fill = _swept(fill.T, shifts[1].T, mostly_full.T).T
+            fill = _sweep(fill.T, shifts[1].T, mostly_full.T).T
     return np.where(fill < _TRACE, 0, np.minimum(fill, 1))
 
 
-def without_pockets(fill: np.ndarray, vents: np.ndarray) -> np.ndarray:
+def fill_pockets(fill: np.ndarray, vents: np.ndarray) -> np.ndarray:
     """Fill each buried void from the top of its column. `vents` marks open cells of the bed.
 
     A front that rolls over traps a void, which a flow with no divergence could never close.
     """
+    void, buried_void = TUNING.forward.pocket
     voids = np.zeros(fill.shape, np.intp)
-    ndimage.label(fill < 0.05, output=voids)
+    ndimage.label(fill < void, output=voids)
     vented = np.zeros(voids.max() + 1, bool)
     vented[voids[:, -1]] = vented[voids[vents, 0]] = True
     vented[0] = False
-    buried = ~widened(widened(vented[voids])) & (_above(fill) > 1)
-    missing = (1 - fill) * (buried & (fill < 0.9))
+    buried = ~dilate(dilate(vented[voids])) & (_above(fill) > 1)
+    missing = (1 - fill) * (buried & (fill < buried_void))
     if not missing.any():
         return fill
     fill = fill + missing
@@ -42,7 +46,7 @@ def _above(fill: np.ndarray) -> np.ndarray:
     return fill.sum(1, keepdims=True) - fill.cumsum(1)
 
 
-def _swept(fill: np.ndarray, shift: np.ndarray, mostly_full: np.ndarray) -> np.ndarray:
+def _sweep(fill: np.ndarray, shift: np.ndarray, mostly_full: np.ndarray) -> np.ndarray:
     """One sweep along the first axis. Nothing enters from outside."""
     forward, backward = np.maximum(shift[1:], 0), np.maximum(-shift[:-1], 0)
     ahead, behind = fill * forward, fill * backward

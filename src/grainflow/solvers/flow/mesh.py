@@ -4,17 +4,19 @@ Each cell is integrated as four quarters. A quarter takes the stretching rate of
 rate of its corner and the velocities of its two faces, all linear in twelve nodes' stream function.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from grainflow.solvers.flow.box import Box
 
 _QUARTERS = ((0, 0), (1, 0), (0, 1), (1, 1))
-NODES = (*_QUARTERS, (-1, 0), (-1, 1), (2, 0), (2, 1), (0, -1), (1, -1), (0, 2), (1, 2))
+STENCIL = (*_QUARTERS, (-1, 0), (-1, 1), (2, 0), (2, 1), (0, -1), (1, -1), (0, 2), (1, 2))
 
 
 def _forms() -> np.ndarray:
     """(u_x - v_y, u_y + v_x, u, v) in each quarter, from the nodes."""
-    at = dict(zip(NODES, np.eye(len(NODES)), strict=True))
+    at = dict(zip(STENCIL, np.eye(len(STENCIL)), strict=True))
     quarters = [
         (
             2 * (at[1, 1] - at[1, 0] - at[0, 1] + at[0, 0]),
@@ -30,6 +32,27 @@ def _forms() -> np.ndarray:
 FORMS = _forms()
 
 
+class Motion(NamedTuple):
+    """The strain rate and the velocity in each quarter, or the stress and the force on them."""
+
+    stacked: np.ndarray
+    """(4, quarter, cell)"""
+
+    @property
+    def tensor(self) -> np.ndarray:
+        """(u_x - v_y, u_y + v_x), or (tau_xx, tau_xy)."""
+        return self.stacked[:2]
+
+    @property
+    def vector(self) -> np.ndarray:
+        """(u, v), or the force per unit mass that resists them."""
+        return self.stacked[2:]
+
+    @classmethod
+    def of(cls, tensor: np.ndarray, vector: np.ndarray) -> "Motion":
+        return cls(np.concatenate([tensor, vector]))
+
+
 class Mesh:
     """Quantities on it have the shape (component, quarter, cell)."""
 
@@ -38,7 +61,7 @@ class Mesh:
         self.i, self.j = np.nonzero(used)
         self.cells = self.i * box.rows + self.j
         height, count = box.nodes[1], box.on_wall.size
-        offsets = np.array([(i + 1) * height + j + 1 for i, j in NODES])
+        offsets = np.array([(i + 1) * height + j + 1 for i, j in STENCIL])
         self.nodes = offsets[:, None] + (self.i * height + self.j)
         self.corners = self.nodes[:4]
 
@@ -49,10 +72,16 @@ class Mesh:
             around = 2 * around
         self.grip = grip * (around >= np.where(box.on_wall.ravel()[self.corners], 2, 4))
 
-    def motion(self, stream: np.ndarray) -> np.ndarray:
-        """The strain rate and the velocity: (u_x - v_y, u_y + v_x, u, v)."""
-        motion = (FORMS.reshape(16, -1) @ stream.ravel()[self.nodes]).reshape(4, 4, -1)
-        motion[1] *= self.grip
+    def motion(self, stream: np.ndarray) -> Motion:
+        """From the stream function psi at the nodes: u = dpsi/dy and v = -dpsi/dx."""
+        return self._grip(
+            Motion((FORMS.reshape(16, -1) @ stream.ravel()[self.nodes]).reshape(4, 4, -1))
+        )
+
+    def _grip(self, motion: Motion) -> Motion:
+        """In place: with the shear that the corners bear."""
+        _, shear = motion.tensor
+        shear *= self.grip
         return motion
 
     def in_quarters(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
@@ -66,18 +95,17 @@ class Mesh:
         total = np.bincount(corners, (values * weights).ravel())
         return (total / (np.bincount(corners, np.tile(weights, 4)) + 1e-12))[self.corners]
 
-    def on_nodes(self, forces: np.ndarray) -> np.ndarray:
+    def on_nodes(self, forces: Motion) -> np.ndarray:
         """The transpose of `motion`: what forces in the quarters put on each cell's nodes."""
-        scaled = forces.copy()
-        scaled[1] *= self.grip
-        return FORMS.reshape(16, -1).T @ scaled.reshape(16, -1)
+        borne = self._grip(Motion(forces.stacked.copy()))
+        return FORMS.reshape(16, -1).T @ borne.stacked.reshape(16, -1)
 
-    def pressure(self, forces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def pressure(self, forces: Motion) -> tuple[np.ndarray, np.ndarray]:
         """The pressure that balances `forces`, and the load on each cell's floor.
 
         They are summed down each column from the open top, so grains at rest balance exactly.
         """
-        stretching, shear, _, lifting = forces
+        (stretching, shear), (_, lifting) = forces.tensor, forces.vector
         at_corners = np.bincount(
             self.corners.ravel(), (shear * self.grip).ravel(), self.box.on_wall.size
         )

@@ -5,23 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grainflow.gravity import gravity_on
-from grainflow.physics.flow import inertial_number, length, side_wall_force
+from grainflow.physics.balances import side_wall_drag
+from grainflow.physics.constitutive import inertial_number, shear_stress
+from grainflow.physics.fields import length
 from grainflow.physics.laws import Law
-from grainflow.solvers.flow.mesh import Mesh
-from grainflow.solvers.flow.system import System, applied
+from grainflow.solvers.flow.mesh import Mesh, Motion
+from grainflow.solvers.flow.system import System, Tangent, multiply
+from grainflow.tuning import TUNING
 
-CREEP = 3e-4
-"""The shear rate, in units of sqrt(g/H), below which friction fades into a viscosity."""
-
-LEAST_VISCOSITY = 0.3
-"""In units of sqrt(g d^3). It holds together grains that bear almost no pressure."""
-
-_EXTENSION = 1e-3
-"""The viscosity, in cell units, that continues the velocity smoothly into empty cells."""
-
-_TOLERANCE = 3e-4
-"""On the RMS change of the velocity in one iteration, in units of sqrt(g H)."""
+_TUNING = TUNING.forward
+_STEP = 1e-3
+"""In the logarithm of I, for the law's slope."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +26,6 @@ class Material:
     """Of the grains at the start. It sets the scales of the regularisation and the tolerance."""
 
     packing: float = 1.0
-    slope: float = 0.0
-    """In radians."""
-
-    wall_gap: float = np.inf
-    wall_friction: float = 0.0
 
 
 class Balance(NamedTuple):
@@ -49,15 +38,17 @@ class Balance(NamedTuple):
     load: np.ndarray
     """The normal stress on each cell's floor."""
 
-    bearing: np.ndarray
+    contact_pressure: np.ndarray
     """The pressure that friction feels, in each quarter."""
 
     direction: np.ndarray
-    """Stress and wall drag as shares of their limits, in each quarter: the dual variables."""
+    """Stress and wall drag as shares of their limits, stacked as a `Motion`: the dual variables."""
 
 
 class _Friction:
     """A force of given `strength` that opposes a `rate`, linearised about that rate.
+
+        force = strength rate / sqrt(|rate|^2 + creep^2)
 
     Its direction is an unknown of its own (Chan, Golub & Mulet 1999), which lets Newton's method
     cross between rest and flow in a few iterations.
@@ -81,83 +72,96 @@ class _Friction:
         return strength * self._turning
 
     def direction(self, change: np.ndarray) -> np.ndarray:
-        moved = self.along + self._turning[:2] * change[0] + self._turning[1:] * change[1]
+        moved = self.along + multiply(self._turning, change)
         return moved / np.maximum(length(moved), 1)
 
 
-def balanced(
+def solve_momentum(
     mesh: Mesh,
     material: Material,
     fill: np.ndarray,
-    coasting: np.ndarray,
+    advected: np.ndarray,
     step: float,
     guess: Balance,
     iterations: int,
 ) -> tuple[Balance, float]:
-    """Solve (u - coasting)/step = force per unit mass. `fill` is each cell's share of grains.
+    """One backward step of the momentum balance, with a stream function that keeps div u = 0.
 
-    Friction takes the previous iteration's pressure. Also returns the last change, in tolerances.
+        fill (u - advected) / step = -grad p + div tau + fill g + the side walls' drag
+
+    `fill`, (cell,), is each cell's share of grains, and `advected`, (2, quarter, cell), is the
+    velocity that the grains bring along. Friction takes the previous iteration's pressure. Also
+    returns the last change, in tolerances.
     """
-    stream, pressure, load, bearing, direction = guess
-    stream, direction = stream.copy(), direction.copy()
-    speed = material.depth**0.5
-    gravity = np.array(gravity_on(material.slope))[:, None, None]
-    falling, inertia = coasting + step * gravity, fill / step
-    unit_drag = side_wall_force(np.array([-1.0, 0.0]), 1.0, material.wall_gap, 0.0)[0]
-    wall_drag = material.wall_friction * unit_drag
+    stream, pressure, load, contact_pressure, _ = guess
+    stream, direction = stream.copy(), Motion(guess.direction.copy())
+    speed, apparatus = material.depth**0.5, mesh.box.apparatus
+    falling = advected + step * np.array(apparatus.down)[:, None, None]
+    inertia = fill / step
+    friction = apparatus.side_walls and apparatus.side_walls.friction
+    backward = np.array([-1.0, 0.0])
+    drag_per_pressure, _ = side_wall_drag(backward, 1.0, (friction or 0) / apparatus.wall_gap, 0.0)
     system, motion, unsettled = System(mesh), mesh.motion(stream), np.inf
-    forces, tangent = np.empty_like(motion), np.empty((6, *bearing.shape))
+    of_inertia = np.array([1, 0, 1])[:, None, None] * np.broadcast_to(
+        inertia, contact_pressure.shape
+    )
     for _ in range(iterations):
-        inner = _Friction(motion[:2], direction[:2], CREEP / speed)
-        forces[:2], tangent[:3] = _stress(material, inner, bearing, fill)
-        forces[2:] = inertia * (motion[2:] - falling)
-        tangent[3::2], tangent[4] = inertia, 0
-        walls = _Friction(motion[2:], direction[2:], CREEP * speed) if wall_drag else None
-        if walls:
-            forces[2:] += wall_drag * bearing * walls.along
-            tangent[3:] += walls.tangent(wall_drag * bearing)
+        inner = _Friction(motion.tensor, direction.tensor, _TUNING.creep_rate / speed)
+        stress, of_stress = _stress(material, inner, contact_pressure, fill)
+        force, of_force, walls = inertia * (motion.vector - falling), of_inertia, None
+        if drag_per_pressure:
+            walls = _Friction(motion.vector, direction.vector, _TUNING.creep_rate * speed)
+            force += drag_per_pressure * contact_pressure * walls.along
+            of_force = of_force + walls.tangent(drag_per_pressure * contact_pressure)
 
-        correction = system.correction(tangent, forces)
+        forces, tangent = Motion.of(stress, force), Tangent(of_stress, of_force)
+        correction = system.solve(tangent, forces)
         change = mesh.motion(correction)
         stream += correction
-        motion += change
-        forces += applied(tangent, change)
-        direction[:2] = inner.direction(change[:2])
+        motion.stacked[...] += change.stacked
+        forces.stacked[...] += tangent.apply(change).stacked
+        direction.tensor[...] = inner.direction(change.tensor)
         if walls:
-            direction[2:] = walls.direction(change[2:])
+            direction.vector[...] = walls.direction(change.vector)
         pressure, load = mesh.pressure(forces)
-        bearing = _bearing(mesh, pressure, forces[3], fill)
-        mean_square = (fill * change[2:] ** 2).sum() / (4 * fill.sum())
-        if (unsettled := mean_square**0.5 / (_TOLERANCE * speed)) < 1:
+        _, lifting = forces.vector
+        contact_pressure = _contact_pressure(mesh, pressure, lifting, fill)
+        mean_square = (fill * change.vector**2).sum() / (4 * fill.sum())
+        if (unsettled := mean_square**0.5 / (_TUNING.tolerance * speed)) < 1:
             break
-    return Balance(stream, pressure, load, bearing, direction), unsettled
+    return Balance(stream, pressure, load, contact_pressure, direction.stacked), unsettled
 
 
 def _stress(
     material: Material, shear: _Friction, pressure: np.ndarray, fill: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The deviator (xx, xy), and its tangent (xx-xx, xx-xy, xy-xy)."""
+    """The deviator (xx, xy), and its tangent (xx-xx, xx-xy, xy-xy).
+
+    tau = max(mu(I) p, eta_least rate) 2D / rate + eta_extension 2D
+    """
     rate, along = shear.size, shear.along
     inertial = inertial_number(rate, pressure + 1e-9, material.diameter, 1 / material.packing)
     mu = material.law(inertial)
-    rise = np.maximum(material.law(inertial * 1.001) - mu, 0) / (0.001 * rate)
-    least = fill * LEAST_VISCOSITY * material.diameter**1.5
-    loose = mu * pressure < least * rate
-    pressure, viscosity = pressure * ~loose, _EXTENSION + least * loose
+    rise = np.maximum(material.law(inertial * (1 + _STEP)) - mu, 0) / (_STEP * rate)
+    least = fill * _TUNING.least_viscosity * material.diameter**1.5
+    loose = shear_stress(mu, pressure) < least * rate
+    pressure, viscosity = pressure * ~loose, _TUNING.extension + least * loose
 
-    tangent = shear.tangent(mu * pressure)
+    tangent = shear.tangent(shear_stress(mu, pressure))
     tangent[:2] += rise * pressure * along[0] * along
     tangent[2] += rise * pressure * along[1] ** 2
     tangent[::2] += viscosity
-    return (mu * pressure + viscosity * rate) * along, tangent
+    return (shear_stress(mu, pressure) + viscosity * rate) * along, tangent
 
 
-def _bearing(mesh: Mesh, pressure: np.ndarray, lifting: np.ndarray, fill: np.ndarray) -> np.ndarray:
+def _contact_pressure(
+    mesh: Mesh, pressure: np.ndarray, lifting: np.ndarray, fill: np.ndarray
+) -> np.ndarray:
     """The pressure at each quarter's corner. Grains bear no tension.
 
     The mean about the corner damps waves of two cells, which grow where the law is ill-posed.
     """
     half_cell = lifting * np.array([[0.5], [0.5], [-0.5], [-0.5]])
-    bearing = pressure + half_cell
-    bearing += fill * (mesh.corner_mean(bearing, fill) - bearing)
-    return np.maximum(bearing, 0) * (fill > 0)
+    contact_pressure = pressure + half_cell
+    contact_pressure += fill * (mesh.corner_mean(contact_pressure, fill) - contact_pressure)
+    return np.maximum(contact_pressure, 0) * (fill > 0)

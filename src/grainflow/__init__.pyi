@@ -1,0 +1,51 @@
+# The public names. Editors read this file, and __init__.py imports each when it is first used.
+
+from .data.degradation import degraded as degraded
+from .data.layout import scattered as scattered
+from .errors import ConvergenceError as ConvergenceError
+from .errors import GrainflowError as GrainflowError
+from .errors import InputError as InputError
+from .io.inspection import inspect as inspect
+from .io.preparation import prepare as prepare
+from .io.reading import read as read
+from .physics.closures import Closure as Closure
+from .physics.closures import Custom as Custom
+from .physics.closures import Linear as Linear
+from .physics.closures import PressureCorrected as PressureCorrected
+from .physics.closures import SizeDensity as SizeDensity
+from .physics.closures import Trewhela as Trewhela
+from .physics.flow import Flow as Flow
+from .physics.flow import FlowState as FlowState
+from .physics.force_model import ForceModel as ForceModel
+from .physics.laws.barker_gray import BarkerGray as BarkerGray
+from .physics.laws.base import Law as Law
+from .physics.laws.constant import ConstantFriction as ConstantFriction
+from .physics.laws.free_form import FreeForm as FreeForm
+from .physics.laws.linear import LinearFriction as LinearFriction
+from .physics.laws.mu_i import MuI as MuI
+from .physics.mixture import Local as Local
+from .physics.mixture import Mixture as Mixture
+from .physics.parameters import Unknown as Unknown
+from .report.results import load as load
+from .report.results import save as save
+from .report.simulation import save_simulation as save_simulation
+from .rheology.fit import fit as fit
+from .rheology.points import fit_points as fit_points
+from .rheology.result.result import RheologyResult as RheologyResult
+from .rheology.result.score import score as score
+from .segregation.fit import fit_segregation as fit_segregation
+from .segregation.prediction import segregate as segregate
+from .segregation.result import SegregationResult as SegregationResult
+from .simulation.result import Simulation as Simulation
+from .simulation.scenarios import Collapse as Collapse
+from .simulation.scenarios import Incline as Incline
+from .simulation.scenarios import Silo as Silo
+from .simulation.simulate import simulate as simulate
+from .simulation.verification import verify as verify
+from .study.run import run_study as run_study
+from .tuning import Tuning as Tuning
+from .uncertainty.result import Result as Result
+from .uncertainty.verdicts import Check as Check
+from .uncertainty.verdicts import Finding as Finding
+
+__version__: str

@@ -1,1 +1,0 @@
-"""From velocities to the rheology and the pressure."""

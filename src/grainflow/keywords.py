@@ -1,0 +1,104 @@
+"""The keywords of the public functions, so that an editor can complete and check them.
+
+Each is described where the command takes it from: in the dataclass that its group names.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Required, TypeAlias, TypedDict
+
+from grainflow.units import Quantity
+
+if TYPE_CHECKING:
+    from grainflow.physics.closures import Closure
+    from grainflow.physics.laws import Law
+    from grainflow.rheology.result.result import RheologyResult
+
+FilePath: TypeAlias = str | PathLike[str]
+Assignments: TypeAlias = Mapping[str, Quantity] | Sequence[str] | str
+"""A mapping, or texts such as "I0=0.3"."""
+
+Columns: TypeAlias = Any
+"""A table's path, or anything that gives an array for a column's name."""
+
+
+class ConditionKeywords(TypedDict, total=False):
+    """Of `data.conditions.Conditions`."""
+
+    grain_diameter: Quantity | None
+    grain_density: Quantity | None
+    packing: Quantity | None
+    frame_interval: Quantity | None
+    y_axis: str | None
+    flip_v: bool | None
+    pixel_scale: Quantity | None
+    pair_interval: Quantity | None
+    length_unit: str | None
+    velocity_unit: str | None
+    gravity: Quantity | None
+    slope: Quantity | None
+    wall: Assignments
+    wall_gap: Quantity | None
+    wall_friction: Quantity | None
+    window: Quantity | None
+    skip_frames: str | int | Sequence[int] | None
+    exclude: str | Sequence[str | Sequence[Quantity]]
+    mask: FilePath | None
+    outlines: FilePath | None
+    sensors: FilePath | None
+    time_step: Quantity | None
+    vertical: str | None
+    cell: Quantity | None
+
+
+class FitKeywords(ConditionKeywords, total=False):
+    """And of `rheology.options.Options`."""
+
+    recipe: str
+    seed: int
+    epochs: int | None
+    points: int | None
+    uncertainty: Assignments
+
+
+class SegregationKeywords(TypedDict, total=False):
+    """Of `segregation.settings.SegregationSettings`."""
+
+    d_large: Required[Quantity]
+    d_small: Required[Quantity]
+    height: Required[Quantity]
+    mean_large: Quantity | None
+    grain_density: Quantity | None
+    density_ratio: Quantity
+    packing: Quantity
+    overburden: Quantity
+    shear_rate: Quantity | None
+    slope: Quantity | None
+    profiles: Columns
+    feed_rate: Quantity | None
+    heap_length: Quantity | None
+    model: "str | Closure | Callable[..., Any]"
+    fix: Assignments
+    diffusion_at: str | None
+    rheology: "FilePath | Law | RheologyResult | None"
+    until: Quantity | None
+    initial: Columns
+    solver: str
+    recipe: str
+    steps: int | None
+    seed: int
+
+
+class SimulationKeywords(TypedDict, total=False):
+    """Of `simulation.settings.SimulationSettings`."""
+
+    grain_diameter: Required[Quantity]
+    until: Required[Quantity]
+    interval: Required[Quantity]
+    cells: int | None
+    output_cells: int | None
+    gravity: Quantity | None
+    grain_density: Quantity | None
+    packing: Quantity
+    wall_gap: Quantity | None
+    wall_friction: Quantity | None

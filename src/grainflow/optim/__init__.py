@@ -1,1 +1,0 @@
-"""Optimisers over named vectors of residuals."""

@@ -1,0 +1,1 @@
+"""Step 3: every source of error, as a change in the residuals."""

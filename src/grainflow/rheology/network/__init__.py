@@ -1,0 +1,1 @@
+"""Step 1: a physics-informed network for the velocities."""

@@ -1,0 +1,132 @@
+"""The default recipe: a small mixed-form PINN, with a stress solve after each stage."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+
+from grainflow.apparatus.constraints import Constraints
+from grainflow.arrays import single
+from grainflow.data.observations import Observations
+from grainflow.physics.fields import Fields, length
+from grainflow.pinn.mlp import random_mlp
+from grainflow.pinn.optimisers.soap import Soap
+from grainflow.pinn.plan import Review, TrainingPlan, warmed_decay
+from grainflow.rheology.checks.velocities import check_setting
+from grainflow.rheology.departures import Departures
+from grainflow.rheology.network.loss import Batch, Context, MixedFormLoss
+from grainflow.rheology.network.misfit import GAUSS_OFFSET
+from grainflow.rheology.network.model import Scaling, Trainable
+from grainflow.rheology.network.recipe import Recipe, TrainedRun
+from grainflow.rheology.options import Options
+from grainflow.rheology.problem import RheologyProblem
+from grainflow.rheology.stress.solve import is_settled, solve_stress
+from grainflow.tuning import TUNING
+
+_TUNING = TUNING.network
+
+
+def _plan(problem: RheologyProblem, options: Options) -> TrainingPlan:
+    observations, unknowns = problem.observations, problem.unknowns
+    random = np.random.default_rng([options.seed, 1])
+    order, (one_in, most) = random.permutation(observations.points.shape[1]), _TUNING.withheld
+    withheld, kept = np.split(order, [np.clip(len(order) // one_in, 1, most)])
+    points, velocity = observations.points[:, kept], observations.velocity[:, kept]
+    scaling = _choose_scaling(points, observations.speed)
+    ends = len(points), len(scaling.amplitude)
+    network = random_mlp(
+        random, ends, _TUNING.width, _TUNING.depth, _TUNING.gains, _TUNING.bias_spread
+    )
+    uncertainty = single(observations.surface_uncertainty)
+    stages = zip(_TUNING.stage_steps, _TUNING.stage_rates, strict=True)
+    return TrainingPlan(
+        model=Trainable(network, unknowns.encode()),
+        residuals=MixedFormLoss(unknowns),
+        context=Context(problem.conditions, scaling, uncertainty, Departures()),
+        sample=partial(_draw_batches, observations, points, velocity),
+        optimiser=Soap(),
+        stages=[warmed_decay(*stage) for stage in stages],
+        review=partial(_review, problem, scaling, withheld),
+        hold=_hold_departures,
+        estimates=lambda model: unknowns.report(model.free),
+    )
+
+
+def _choose_scaling(points: np.ndarray, speed: float) -> Scaling:
+    spread = points.std(1, keepdims=True, dtype=float)
+    varies = spread > 1e-6  # the time of a steady flow does not
+    stretch = np.divide(_TUNING.input_spread, spread, out=np.zeros((3, 1)), where=varies)
+    p, tau = _TUNING.pressure_amplitude, _TUNING.stress_amplitude
+    amplitude = Fields.of(u=speed, v=speed, p=p, tau_xx=tau, tau_xy=tau).stacked[:, None]
+    return Scaling(single(points.mean(1, keepdims=True)), single(stretch), single(amplitude))
+
+
+def _draw_batches(
+    observations: Observations,
+    points: np.ndarray,
+    velocity: np.ndarray,
+    random: np.random.Generator,
+    steps: np.ndarray,
+) -> Batch:
+    """One for each of the `steps`, stacked on a new first axis."""
+
+    def draw(count: int, among: int = points.shape[1]) -> np.ndarray:
+        return random.integers(among, size=(len(steps), count))
+
+    def by_step(array: np.ndarray) -> np.ndarray:
+        return single(np.moveaxis(array, -2, 0))
+
+    window, constraints = observations.window, observations.constraints
+    vectors = draw(_TUNING.vectors // 2 if window else _TUNING.vectors)
+    quadrature = points[:, None, vectors]
+    if window:
+        # Two Gauss points on a random diagonal have the window's mean, to second order.
+        in_space = np.reshape([1, 1, 0], (3, 1, 1, 1))
+        corner = random.choice([-1, 1], quadrature.shape) * in_space
+        quadrature = quadrature + single(window * GAUSS_OFFSET * np.hstack([corner, -corner]))
+    collocation = points[:, draw(_TUNING.collocation)]
+    on_boundary = constraints.take(draw(_TUNING.constraints, len(constraints.target)))
+    return Batch(
+        collocation=by_step(collocation),
+        quadrature=by_step(quadrature),
+        velocity=by_step(velocity[:, vectors]),
+        constraints=Constraints(*map(by_step, on_boundary)),
+        learns_law=(steps >= _TUNING.law_from_step) & (steps < _TUNING.stage_steps[0]),
+    )
+
+
+def _review(
+    problem: RheologyProblem,
+    scaling: Scaling,
+    withheld: np.ndarray,
+    model: Trainable,
+    stage: int,
+    departures: Mapping[str, float],
+) -> Review:
+    """Solve for the stress. The next stage holds the law and the departures that this finds."""
+    trained_with = problem.unknowns.decode(model.free) | dict(departures)
+    solution = solve_stress(problem, model.network, scaling, trained_with, rough=stage == 0)
+    imbalance = solution.typical(length(solution.gather("imbalance")))
+    run = TrainedRun(model.network, scaling, solution, trained_with, withheld, imbalance)
+    hopeless = solution.idle or solution.unexplained_stress > TUNING.checks.law
+    settled = stage > 0 and (hopeless or is_settled(solution, trained_with))
+    settled |= not (solution.idle or all(check.passed for check in check_setting(run)))
+    model = Trainable(model.network, problem.unknowns.encode(solution.values))
+    return Review(model, settled, run, Departures.among(solution.values)._asdict())
+
+
+def _hold_departures(context: Context, held: Mapping[str, float]) -> Context:
+    return context._replace(departures=Departures(*map(single, Departures.among(held))))
+
+
+RECIPE = Recipe(
+    plan=_plan,
+    # Data that the law cannot explain need not settle, and that is an answer.
+    converged=lambda settled, explained: settled or not explained,
+    remedy="Its last stage still moved the curve by more than the data's own error allows. "
+    "Add frames, or fix a parameter that is known.",
+    report=lambda estimate, _: estimate,
+    correct=lambda correction: correction,
+    velocity_gain=lambda run: float(np.exp(run.solution.values["velocity"])),
+    level_per_misfit=0.0,
+)

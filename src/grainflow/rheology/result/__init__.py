@@ -1,0 +1,1 @@
+"""What a fit found, in memory and on disk."""

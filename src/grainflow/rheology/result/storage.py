@@ -1,0 +1,114 @@
+"""A fit's result as files, and back. store/schema.py says what they hold."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from grainflow.data.region import Region
+from grainflow.physics.fields import Stress
+from grainflow.physics.scales import Scales
+from grainflow.pinn.mlp import MLP
+from grainflow.rheology.budget.sources import ErrorPart
+from grainflow.rheology.checks.rivals import Rival
+from grainflow.rheology.network.model import Scaling
+from grainflow.rheology.problem import ScaledConditions
+from grainflow.rheology.result.reconstruction import Reconstruction
+from grainflow.rheology.result.result import RheologyResult
+from grainflow.rheology.result.runs import FittedRun, Interval, RunRecord
+from grainflow.store import schema
+from grainflow.store.manifest import numbered_file
+from grainflow.store.netcdf import read_netcdf, write_netcdf
+from grainflow.store.records import plain
+from grainflow.uncertainty.record import findings_from, store_findings
+
+
+def write(result: RheologyResult, folder: Path) -> schema.RheologyRecord:
+    """Write the arrays, and return the rest for result.json."""
+    result.curve[list(schema.CURVE)].to_dataframe().to_csv(folder / "curve.csv")
+    for index, run in enumerate(result.runs):
+        write_netcdf(_store_model(run), folder / numbered_file("model", index))
+        if result.converged:
+            fields = result.fields_of(index) if index else result.fields
+            write_netcdf(fields, folder / numbered_file("fields", index))
+    return {
+        "law": result.law_name,
+        "observed_I": list(result.visited),
+        "ill_posed_share": result.ill_posed_share,
+        "laws": [schema.pick(schema.RivalEntry, rival) for rival in result.rivals],
+        "assumptions": result.assumptions,
+        "error_budget": [schema.pick(schema.ErrorEntry, part) for part in result.budget],
+        "runs": [_store_record(run.record) for run in result.runs],
+        "points": schema.columns_of(result.points),
+    }
+
+
+def read(folder: Path, record: schema.RheologyRecord, shared: dict[str, Any]) -> RheologyResult:
+    low, high = record["observed_I"]
+    return RheologyResult(
+        **shared,
+        law_name=record["law"],
+        curve=pd.read_csv(folder / "curve.csv", index_col="I").to_xarray(),
+        visited=(low, high),
+        rivals=[Rival(**schema.pick(schema.RivalEntry, entry)) for entry in record["laws"]],
+        ill_posed_share=record["ill_posed_share"],
+        budget=[ErrorPart(**schema.pick(schema.ErrorEntry, one)) for one in record["error_budget"]],
+        assumptions=record["assumptions"],
+        runs=[
+            _restore_run(read_netcdf(folder / numbered_file("model", index)), entry)
+            for index, entry in enumerate(record["runs"])
+        ],
+        points=schema.points_of(record["points"]),
+    )
+
+
+def _store_record(record: RunRecord) -> schema.RunEntry:
+    entry = schema.pick(schema.RunEntry, record)
+    entry["parameters"] = store_findings(record.parameters)
+    entry["estimated"] = {
+        name: schema.pick(schema.IntervalEntry, found) for name, found in record.estimated.items()
+    }
+    return entry
+
+
+def _store_model(run: FittedRun) -> xr.Dataset:
+    found = run.reconstruction
+    parts = found.network, found.scaling, found.region, found.conditions
+    arrays = {
+        prefix + name: getattr(part, name)
+        for part, (prefix, names) in zip(parts, schema.MODEL_GROUPS, strict=True)
+        for name in names
+    }
+    arrays |= {"correction": found.correction.stacked, "flowing_rate": found.flowing_rate}
+    arrays |= {} if found.deviation is None else {"pressure_deviation": found.deviation}
+    variables = {
+        name: ([f"{name}_{axis}" for axis in range(np.ndim(array))], np.asarray(array))
+        for name, array in arrays.items()
+    }
+    facts = {"scales": schema.pick(schema.ScalesEntry, found.scales), "unit_names": run.unit_names}
+    return xr.Dataset(variables | {"grains": run.grains}, attrs={"facts": json.dumps(plain(facts))})
+
+
+def _restore_run(model: xr.Dataset, entry: schema.RunEntry) -> FittedRun:
+    network, scaling, region, conditions = (
+        {name: model[prefix + name].values for name in names}
+        for prefix, names in schema.MODEL_GROUPS
+    )
+    facts = json.loads(model.attrs["facts"])
+    reconstruction = Reconstruction(
+        MLP(**network),
+        Scaling(**scaling),
+        Scales(**schema.pick(schema.ScalesEntry, facts["scales"])),
+        ScaledConditions(**conditions),
+        float(model["flowing_rate"]),
+        Region(**region),
+        Stress(model["correction"].values),
+        model["pressure_deviation"].values if "pressure_deviation" in model else None,
+    )
+    stored: dict[str, Any] = dict(schema.pick(schema.RunEntry, entry))
+    stored["parameters"] = findings_from(entry["parameters"])
+    stored["estimated"] = {name: Interval(**found) for name, found in entry["estimated"].items()}
+    return FittedRun(reconstruction, model["grains"], facts["unit_names"], RunRecord(**stored))

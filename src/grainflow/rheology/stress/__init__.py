@@ -1,0 +1,1 @@
+"""Step 2: the stress in each frame, and the law that it implies."""
