@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 
 import grainflow as gf
+from grainflow.apparatus.constraints import Constraints, concatenate
 from grainflow.data.kinematics import SurfaceMotion
-from grainflow.physics.fields import Stress, length
+from grainflow.physics.fields import Fields, Stress, length
 from grainflow.pinn.loop import Training, train
 from grainflow.pinn.plan import Review
 from grainflow.rheology.checks.steps import check_run
 from grainflow.rheology.fit import conclude, pose_problem
 from grainflow.rheology.network.fast import RECIPE
+from grainflow.rheology.network.model import evaluate
 from grainflow.rheology.options import Options
 from grainflow.rheology.problem import Unknowns
 from grainflow.rheology.stress.solve import solve_stress
@@ -102,6 +104,17 @@ def test_a_network_whose_stress_does_not_balance(outcome):
 
 def test_a_law_that_misses_the_stress(outcome):
     assert failed(check_run(solved_again(outcome, gf.MuI(0.1, 2.0, 0.3)))) == ["law"]
+
+
+def test_the_stress_solve_obeys_a_wall_whose_stress_depends_on_the_speed(outcome):
+    def mu_s_with(target, **terms):
+        both = concatenate([seen.constraints, Constraints.of(bed, Fields.of(**terms), target)])
+        return solved_again(outcome, constraints=both).solution.values["mu_s"]
+
+    seen = outcome.solution.problem.observations
+    bed = np.reshape(np.meshgrid(np.linspace(0.7, 1.2, 9), 0.05, seen.region.t), (3, -1))
+    speed = evaluate(outcome.network, outcome.scaling, bed).value.u
+    assert mu_s_with(0.0, tau_xy=1.0, u=-1.0) == pytest.approx(mu_s_with(speed, tau_xy=1.0), 1e-5)
 
 
 def test_grains_that_would_have_to_pull(outcome):

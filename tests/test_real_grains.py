@@ -53,8 +53,10 @@ def test_a_tilt_and_slow_vectors_are_found_and_mended(collapse):
     result = gf.fit(slow, gf.MuI(I0=0.3), slope="1deg")
     for name, true in ("mu_s", 0.3), ("mu_2", 0.54):
         found = result.parameters[name]
-        assert found.verdict == "identified"
+        assert found.value == pytest.approx(true, rel=0.02)
         assert found.interval[0] < true < found.interval[1]
+    assert result.sound
+    assert result.budget[0].source == "hidden_tilt"
     estimated = result.runs[0].record.estimated
     assert estimated["slope"].value == pytest.approx(0, abs=0.25)
     assert estimated["velocity_factor"].value == pytest.approx(1 / 0.92, rel=0.015)

@@ -63,7 +63,10 @@ def test_a_bed_on_which_everything_slides_must_be_declared(collapse):
 
 
 def test_a_sloping_channel_filmed_upside_down_from_mid_flow():
-    column, walls = gf.Collapse("8cm", "10cm", "60cm", 12), {"wall_gap": 0.05, "wall_friction": 0.2}
+    column, walls = (
+        gf.Collapse("8cm", "10cm", "60cm", "12deg"),
+        {"wall_gap": 0.05, "wall_friction": 0.2},
+    )
     settings = {"grain_diameter": "2mm", "packing": 0.6, "until": 0.3, "interval": 0.01} | walls
     flow = bare(gf.simulate(column, LAW, **settings).observed).isel(t=slice(10, None))
     flow = flow.assign(v=-flow.v).assign_coords(y=0.5 - flow.y)

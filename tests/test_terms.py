@@ -174,6 +174,11 @@ def test_a_moving_wall_pushes_the_grains_along_its_normal():
     assert np.abs(conditions.residual(still, 0)).max() == pytest.approx(0.3)
 
 
+@pytest.mark.parametrize(("side", "inward"), [("left", [1, 0]), ("top", [0, -1])])
+def test_a_kind_of_wall_is_given_the_normal_into_the_grains(side, inward):
+    assert Line(side, 0.0).normal(POINTS).T.tolist() == [inward] * POINTS.shape[1]
+
+
 def test_robust_loss_is_pseudo_huber():
     residual = np.array([0.01, 1.0, 30.0])
     assert np.sum(pseudo_huber(residual, 0.5) ** 2) == pytest.approx(

@@ -44,8 +44,8 @@ class Line:
         return 1 if self.side in ("right", "top") else -1
 
     def normal(self, points: np.ndarray) -> np.ndarray:
-        """A unit normal, (2, n), at each of these points on it, (3, n)."""
-        return np.repeat(np.eye(2)[:, [self.axis]], points.shape[1], axis=1)
+        """The unit normal into the grains, (2, n), at these points on it, (3, n), with y up."""
+        return np.repeat(-self.outward * np.eye(2)[:, [self.axis]], points.shape[1], axis=1)
 
     def scale(self, scales: Scales) -> "Line":
         def scaled(value: float, axis: int) -> float:

@@ -39,9 +39,9 @@ def study(
         )
     statuses = table["status"].tolist()
     print(f"{statuses.count('done')} of {len(table)} jobs done.")
-    for (status, why), count in Counter(zip(statuses, table["why"], strict=True)).most_common():
-        if status != "done":
-            print(f"{count} {status}: {why}")
+    unfinished = (row for row in table.to_dict("records") if row["status"] != "done")
+    for (status, why), count in Counter((row["status"], row["why"]) for row in unfinished).items():
+        print(f"{count} {status}: {why}")
     print(f"Table: {out / 'table.csv'}")
     if set(statuses) == {"failed"}:
         raise InputError(f"Every job failed. Mend {file}, and run it again.")

@@ -34,7 +34,8 @@ class Frame:
 
     time: float | None = None
     facts: dict[str, Any] = field(default_factory=dict)
-    """Units and other attributes, which all frames of a series must share."""
+    """What the file states, which all frames of a series must share: `length_unit`,
+    `velocity_unit`, and `PIV` if a vector is the mean over a window."""
 
     layout: Literal["whole grid", "any", "points"] = "whole grid"
 

@@ -16,14 +16,16 @@ class WallKind:
     constrain: Callable[[np.ndarray, np.ndarray], Constraints] = field(repr=False)
     """For the fit: its conditions at points on it, (3, n), with a unit normal at each, (2, n).
 
-    The normal may point either way. That no grains cross it is said already.
+    The normal points into the grains, and that none cross the wall is said already. Lengths are in
+    flow depths H, speeds in sqrt(g H) and stresses in rho g H.
     """
 
     grip: float
     """For the forward solver: the shear rate at the wall, over u / h.
 
     u is the speed along it at the centre of the nearest cell, and h is the cell's side. So it is 0
-    where grains slide freely, and 2 where they stick.
+    where grains slide freely, and 2 where they stick. A value between them stands for a slip
+    length of (1 / grip - 1 / 2) cells.
     """
 
 

@@ -27,7 +27,7 @@ class Spread(NamedTuple):
 
     @property
     def between_runs(self) -> float:
-        """DerSimonian and Laird's standard deviation: sqrt((sum w gap^2 - (runs - 1)) / sum w)."""
+        """Spread beyond the errors: sqrt((sum w gap^2 - (runs - 1)) / sum w), w = error^-2."""
         weights = self.errors**-2
         excess = (weights * self.gaps**2).sum(0) - (len(self.gaps) - 1)
         return float(np.maximum(excess / weights.sum(0), 0).mean() ** 0.5)
