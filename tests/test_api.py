@@ -29,7 +29,7 @@ def test_every_keyword_in_the_reference_exists():
     assert len(calls) > 15
     for name, listed in calls:
         taken = inspect.signature(getattr(gf, name)).parameters.keys()
-        written = set(re.findall(r"(?:^|, )(\w+)", re.sub(r"\(.*?\)", "", listed)))
+        written = set(re.findall(r"(?:^|, )\**(\w+)", re.sub(r"\(.*?\)", "", listed)))
         if name == "simulate":
             written -= keywords.SimulationKeywords.__annotations__.keys()
         assert written <= taken, name

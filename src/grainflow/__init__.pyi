@@ -26,9 +26,11 @@ from .physics.laws.mu_i import MuI as MuI
 from .physics.mixture import Local as Local
 from .physics.mixture import Mixture as Mixture
 from .physics.parameters import Unknown as Unknown
+from .report.comparison import compare as compare
 from .report.results import load as load
 from .report.results import save as save
 from .report.simulation import save_simulation as save_simulation
+from .rheology.comparison import Comparison as Comparison
 from .rheology.fit import fit as fit
 from .rheology.points import fit_points as fit_points
 from .rheology.result.result import RheologyResult as RheologyResult

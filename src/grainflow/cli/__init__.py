@@ -11,6 +11,7 @@ from typing import Any
 from cyclopts import App, CycloptsError, Parameter
 from cyclopts.config import Dict
 
+from grainflow.cli.compare import compare
 from grainflow.cli.data import convert, inspect
 from grainflow.cli.fit import demo, fit, fit_points
 from grainflow.cli.segregate import segregate
@@ -74,7 +75,7 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 for order, command in enumerate(
-    (demo, fit, fit_points, inspect, convert, segregate, simulate, study)
+    (demo, fit, fit_points, compare, inspect, convert, segregate, simulate, study)
 ):
     app.command(command, sort_key=order)
 

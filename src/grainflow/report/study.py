@@ -4,7 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from grainflow.report.style import SERIES, panels, save_figure
+from grainflow.report.style import SERIES, as_label, panels, save_figure
+from grainflow.report.tables import write_table
 from grainflow.store.folder import Destination
 
 _MOST_AXES = 5
@@ -17,7 +18,7 @@ _PLAIN = {
 
 def write_study(table: pd.DataFrame, varied: list[str], destination: Destination) -> None:
     with destination.stage_files() as stage:
-        table.map(_as_text).to_csv(stage / "table.csv", index=False)
+        write_table(table, stage / "table.csv")
         groups = {
             "error [%]": [name for name in table if str(name).endswith(" error")],
             "half-width [%]": [name for name in table if str(name).endswith(" half-width")],
@@ -25,11 +26,6 @@ def write_study(table: pd.DataFrame, varied: list[str], destination: Destination
         groups = {label: names for label, names in groups.items() if names}
         if groups:
             save_figure(_figure(table, varied[:_MOST_AXES] or ["job"], groups), stage / "study")
-
-
-def _as_text(cell: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
 
 
 def _figure(table: pd.DataFrame, varied: list[str], groups: dict[str, list[Any]]) -> Any:
@@ -41,9 +37,7 @@ def _figure(table: pd.DataFrame, varied: list[str], groups: dict[str, list[Any]]
         for axis, option in zip(row, varied, strict=True):
             given = table[option]
             if not pd.api.types.is_numeric_dtype(given) or given.isna().to_numpy().any():
-                given = given.fillna("default").map(
-                    lambda value: str(value)[-18:].replace("$", r"\$")
-                )
+                given = given.fillna("default").map(lambda value: as_label(str(value)[-18:]))
             for index, name in enumerate(names):
                 values = table[name].astype(float) * (100 if "%" in label else 1)
                 axis.plot(

@@ -3,12 +3,15 @@
 from pathlib import Path
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 FIT, REFERENCE, FAINT = "#1f5fa8", "#222222", "#9a9a9a"
 SERIES = ("#d1495b", "#edae49", "#00a08a", "#7b4ea3", "#30638e")
 # Labels are plain Unicode, since Matplotlib takes 0.4 s to start typesetting mathematics.
 _SYMBOLS = {"mu_s": "μₛ", "mu_2": "μ₂", "I0": "I₀"}
+_DPI, _TRUETYPE = 300, 42
+"""What journals ask for. The second is Matplotlib's code for such fonts."""
 
 
 def panels(
@@ -22,7 +25,13 @@ def symbol(name: str) -> str:
     return _SYMBOLS.get(name, name.replace("_", " "))
 
 
+def as_label(text: str) -> str:
+    """A user's text, which Matplotlib would otherwise typeset as mathematics."""
+    return text.replace("$", r"\$")
+
+
 def save_figure(figure: Figure, stem: Path) -> None:
-    figure.savefig(stem.with_suffix(".png"), dpi=130)
+    figure.savefig(stem.with_suffix(".png"), dpi=_DPI)
     figure.set_layout_engine("none")  # laid out by now, and doing it again doubles the time
-    figure.savefig(stem.with_suffix(".pdf"), dpi=200)
+    with rc_context({"pdf.fonttype": _TRUETYPE}):
+        figure.savefig(stem.with_suffix(".pdf"), dpi=_DPI)

@@ -22,7 +22,7 @@ _TABLES = {
 _COPYING = 5
 """Seconds by which copying a folder can set its files apart."""
 
-Product = Literal["result", "simulation", "study"]
+Product = Literal["result", "simulation", "study", "comparison"]
 
 
 class Entry(NamedTuple):
