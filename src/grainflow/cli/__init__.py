@@ -11,6 +11,7 @@ from typing import Any
 from cyclopts import App, CycloptsError, Parameter
 from cyclopts.config import Dict
 
+import grainflow as gf
 from grainflow.cli.compare import compare
 from grainflow.cli.data import convert, inspect
 from grainflow.cli.fit import demo, fit, fit_points
@@ -23,12 +24,6 @@ from grainflow.settings import names_in
 
 BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
 _ON_ONE_RUN = ("inspect", "convert")
-
-
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("grainflow")
 
 
 def _from_case_file(app: App, commands: tuple[str, ...], arguments: Any) -> None:
@@ -67,7 +62,7 @@ def _for_one_run(case: dict[str, Any], path: Path, has_data: bool, command: str)
 app = App(
     name="grainflow",
     help="The mu(I) rheology, the pressure and size segregation of granular flows.",
-    version=_version,
+    version=lambda: gf.__version__,
     config=_from_case_file,
     default_parameter=Parameter(negative=()),
     help_format="plaintext",

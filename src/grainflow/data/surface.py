@@ -5,6 +5,7 @@ import xarray as xr
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from grainflow.data.boundaries import y_sign_of
 from grainflow.data.region import Region, outlined_region_of
 from grainflow.gravity import gravity_on
 from grainflow.tuning import TUNING
@@ -15,7 +16,7 @@ _TUNING = TUNING.boundaries
 def up_of(flow: xr.Dataset) -> np.ndarray:
     """The unit vector against gravity, in the flow's own axes."""
     down = gravity_on(np.radians(flow.attrs.get("slope", 0)))
-    return np.multiply(down, [-1, -1 if flow.attrs["y_axis"] == "up" else 1])
+    return np.multiply(down, [-1, -y_sign_of(flow)])
 
 
 def with_surface_from_mask(flow: xr.Dataset) -> xr.Dataset:

@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from grainflow.data.layout import GROUPS, conditions_of, refuse_oversize
+from grainflow.data.layout import GROUPS, refuse_oversize
 from grainflow.errors import InputError
 from grainflow.io.file import File
 from grainflow.io.numbering import in_time
@@ -26,7 +26,7 @@ def concatenate(parts: dict[File, xr.Dataset]) -> xr.Dataset:
             raise InputError(f"{file} has another grid than {first_file.name}. Export them alike.")
         walls = [name for name in part.attrs | first.attrs if str(name).startswith("boundary_")]
         for name in *_SHARED.split(), *walls:
-            if conditions_of(part).get(name) != conditions_of(first).get(name):
+            if part.attrs.get(name) != first.attrs.get(name):
                 raise InputError(
                     f"{file} has another {name} than {first_file.name}. Export them alike."
                 )

@@ -36,9 +36,9 @@ class Description:
 
     def said(self, name: str) -> Any:
         """The user's word, or else the file's."""
-        description = getattr(self.given, name)
-        if description is not None and str(description).strip():
-            return description
+        stated = getattr(self.given, name)
+        if stated is not None and str(stated).strip():
+            return stated
         if name == "frame_interval" and self.flow.attrs.get("time_unit") != "frame":
             return None  # only the user overrides times that the files give
         return self.flow.attrs.get("density" if name == "grain_density" else name)

@@ -46,8 +46,10 @@ def leave_out(flow: xr.Dataset, frames: Any, regions: list[Rectangle]) -> xr.Dat
 
 def without_surface_along(flow: xr.Dataset, regions: list[Rectangle]) -> xr.Dataset:
     """For a surface that was found after the `regions` were left out, whose edges are none."""
+    if not regions:
+        return flow
+    margin = 1.5 * outlined_region_of(flow).spacing
     for region in regions:
-        margin = 1.5 * outlined_region_of(flow).spacing
         flow = flow.isel(
             surface_point=~_within(flow["surface_x"], flow["surface_y"], region, margin)
         )

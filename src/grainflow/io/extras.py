@@ -8,7 +8,7 @@ import xarray as xr
 from grainflow import units
 from grainflow.errors import InputError
 from grainflow.io.file import File
-from grainflow.io.listing import IMAGES, files_in
+from grainflow.io.listing import images_in
 from grainflow.io.numbering import in_time
 from grainflow.io.table import Column
 
@@ -21,7 +21,7 @@ def mask_from_images(source: Path, flow: xr.Dataset, pixel: float) -> np.ndarray
     """
     from PIL import Image
 
-    images = [file for file in files_in(source) if file.suffix in IMAGES]
+    images = images_in(source)
     frames, rows, columns = flow["u"].shape
     if len(images) not in (1, frames):
         raise InputError(

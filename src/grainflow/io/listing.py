@@ -48,6 +48,10 @@ def files_in(source: str | PathLike[str]) -> list[File]:
     return sorted(files, key=lambda file: natural(str(file)))
 
 
+def images_in(source: str | PathLike[str]) -> list[File]:
+    return [file for file in files_in(source) if file.suffix in IMAGES]
+
+
 def natural(name: str) -> list[Any]:
     """Sorts 2 before 10."""
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]

@@ -55,7 +55,7 @@ class Table:
         self.names = self._headings()
         """Empty if the columns have none. A reader that knows better may set them."""
 
-        self._variables_used: set[int] = set()
+        self._asked_for: set[int] = set()
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -96,7 +96,7 @@ class Table:
     def at(self, index: int) -> np.ndarray:
         if index >= self.width:
             raise NoData(f"{self.source} has {self.width} columns, and needs {index + 1}.")
-        self._variables_used.add(index)
+        self._asked_for.add(index)
         raw = self._rows.iloc[:, index]
         if raw.dtype.kind in "fiub":
             return raw.to_numpy(float)
@@ -158,7 +158,7 @@ class Table:
         Beside `vectors`, a column of yes and no is a flag whatever its name.
         """
         for index, (name, unit) in enumerate(map(parse_label, self.names)):
-            if index in self._variables_used:
+            if index in self._asked_for:
                 continue
             heading, column = self.names[index], self._rows.iloc[:, index]
             clock = unit in ("s", "ms", "min") or _TIME_LIKE.search(heading.split("[")[0])
@@ -173,9 +173,7 @@ class Table:
 
     def ignore(self, *names: str) -> None:
         bare = {parse_label(name)[0] for name in names}
-        self._variables_used |= {
-            index for index, name in enumerate(self.bare_names) if name in bare
-        }
+        self._asked_for |= {index for index, name in enumerate(self.bare_names) if name in bare}
 
     def complete(self, columns: Iterable[np.ndarray]) -> np.ndarray:
         """Which rows have a number in each of the `columns`. The others go in the notes."""

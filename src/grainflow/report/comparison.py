@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter
 
 from grainflow.errors import InputError
+from grainflow.keywords import FilePath
 from grainflow.report.results import load
 from grainflow.report.style import FIT, REFERENCE, SERIES, as_label, panels, save_figure
 from grainflow.report.tables import write_table
@@ -18,15 +19,14 @@ from grainflow.rheology.result.result import RheologyResult
 from grainflow.store.folder import Destination
 from grainflow.store.records import folder_of
 
-Saved = str | PathLike[str]
 MOST_RESULTS = 12
 _COLOURS, _DASHES = (FIT, *SERIES[:-1], REFERENCE), ("-", "--")
 
 
 def compare(
-    *results: RheologyResult | Saved,
+    *results: RheologyResult | FilePath,
     labels: Sequence[str] = (),
-    out: Saved | None = None,
+    out: FilePath | None = None,
     overwrite: bool = False,
 ) -> Comparison:
     """Say where fitted curves differ by more than their errors.
@@ -56,7 +56,7 @@ def compare(
     return comparison
 
 
-def _name(results: Sequence[RheologyResult | Saved]) -> list[str]:
+def _name(results: Sequence[RheologyResult | FilePath]) -> list[str]:
     """A folder's whole path, where its name alone is another's too."""
     paths = [
         folder_of(one) if isinstance(one, str | PathLike) else Path(f"result {number}")
@@ -66,7 +66,7 @@ def _name(results: Sequence[RheologyResult | Saved]) -> list[str]:
     return names if len(set(names)) == len(names) else [path.as_posix() for path in paths]
 
 
-def _fitted_law(label: str, given: RheologyResult | Saved) -> RheologyResult:
+def _fitted_law(label: str, given: RheologyResult | FilePath) -> RheologyResult:
     result = load(given) if isinstance(given, str | PathLike) else given
     if not isinstance(result, RheologyResult):
         raise InputError(f"{label} is no fitted rheology. Give results of fit or fit-points.")

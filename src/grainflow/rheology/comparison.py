@@ -6,11 +6,10 @@ from itertools import combinations
 import numpy as np
 import xarray as xr
 
+from grainflow.rheology.result.curve import CURVE
 from grainflow.rheology.result.result import RheologyResult
 
 _POINTS = 200
-_LEAST_INERTIAL = 1e-4
-"""The curves are tabulated from here."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +67,8 @@ class Comparison:
     def _subtract(self, *labels: str) -> Difference:
         """The errors are taken as independent: half-width^2 = first's^2 + second's^2."""
         first, second = both = [self.results[label] for label in labels]
-        low = max(first.visited[0], second.visited[0], _LEAST_INERTIAL)
-        high = min(first.visited[1], second.visited[1], float(first.curve["I"][-1]))
+        low = max(first.visited[0], second.visited[0], CURVE[1])
+        high = min(first.visited[1], second.visited[1], CURVE[-1])
         inertial = np.geomspace(low, high, _POINTS) if low < high else np.empty(0)
         (mu, top), (other, other_top) = (
             [np.interp(inertial, one.curve["I"], one.curve[name]) for name in ("mu", "high")]

@@ -2,7 +2,7 @@
 
 import io
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -45,9 +45,14 @@ def rows_of(lines: Iterator[str], count: int, file: File, notes: list[str]) -> p
 def _read(file: File) -> Contents:
     if _YAML in file.head:
         raise InputError(f"{file} is a dump in YAML, which is not read. Use dump custom.")
+    return read_snapshots(file, _snapshots)
+
+
+def read_snapshots(file: File, parse: Callable[[File, list[str]], Iterator[Snapshot]]) -> Contents:
+    """`parse` adds to the notes that it is given, and fails on a file that is not whole."""
     notes: list[str] = []
     try:
-        return Contents(list(_snapshots(file, notes)), notes)
+        return Contents(list(parse(file, notes)), notes)
     except InputError:
         raise
     except (ValueError, KeyError, IndexError, RuntimeError) as error:

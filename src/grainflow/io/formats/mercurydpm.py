@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from grainflow.errors import InputError
 from grainflow.io.file import File
-from grainflow.io.formats.lammps import lines_of, rows_of
+from grainflow.io.formats.lammps import lines_of, read_snapshots, rows_of
 from grainflow.io.frame import Contents, Evidence, Reader, Snapshot
 
 _COLUMNS = {8: (14, "x y z vx vy vz radius"), 6: (8, "x y vx vy radius")}
@@ -15,13 +14,7 @@ _COLUMNS = {8: (14, "x y z vx vy vz radius"), 6: (8, "x y vx vy radius")}
 
 
 def _read(file: File) -> Contents:
-    notes: list[str] = []
-    try:
-        return Contents(list(_snapshots(file, notes)), notes)
-    except InputError:
-        raise
-    except (ValueError, KeyError) as error:
-        raise InputError(f"{file} is cut off or damaged. Write it again.") from error
+    return read_snapshots(file, _snapshots)
 
 
 def _snapshots(file: File, notes: list[str]) -> Iterator[Snapshot]:

@@ -81,7 +81,7 @@ class FrameStress:
 
         falling = problem.conditions.gravity - flow.acceleration[:, count:]
         self._layer_weight = falling * problem.observations.surface_uncertainty
-        self._on_boundary = Fields(flow.value.stacked[:, count:])
+        self._sliding = Fields.of(u=flow.value.u[count:], v=flow.value.v[count:])
         self._sparseness = 1 / _count_neighbours(cells[:, count:]) ** 0.5
 
         forces = self._differentiate_forces()
@@ -188,11 +188,10 @@ class FrameStress:
 
     def _add_loads(self, columns: np.ndarray, weight: np.ndarray, offset: float) -> None:
         """To the boundary's rows: their targets, the held velocity, and loads on the surface."""
-        bounds, held = self.constraints, self._on_boundary
-        sliding = Fields.of(u=held.u, v=held.v)
+        bounds = self.constraints
         on_surface = bounds.overburden.any(0) * Fields(bounds.coefficients).p
         columns[:, COLUMN[PRESENT]] += weight * bounds.residual(
-            sliding, offset * self._layer_weight
+            self._sliding, offset * self._layer_weight
         )
         columns[:, COLUMN[SURFACE_OFFSET]] = -weight * (bounds.overburden * self._layer_weight).sum(
             0
