@@ -38,7 +38,8 @@ def lammps(deck, work, **variables):
 def collapse(name, work, material, **variables):
     friction = CASES["material"][material]["friction"]
     lammps("collapse.lmp", work, name=name, friction=friction, until=4, **variables)
-    write_netcdf(filmed(gf.read(work / f"{name}.dump"), **variables), HERE / f"{name}.nc")
+    dump = gf.read(work / f"{name}.dump")
+    write_netcdf(filmed(dump.isel(particle=dump.type.values == 1), **variables), HERE / f"{name}.nc")
 
 
 def filmed(dump, gap, glass, **_):

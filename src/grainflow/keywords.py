@@ -28,6 +28,7 @@ class ConditionKeywords(TypedDict, total=False):
     grain_diameter: Quantity | None
     grain_density: Quantity | None
     packing: Quantity | None
+    frame_rate: Quantity | None
     frame_interval: Quantity | None
     y_axis: str | None
     flip_v: bool | None
@@ -41,6 +42,8 @@ class ConditionKeywords(TypedDict, total=False):
     wall_gap: Quantity | None
     wall_friction: Quantity | None
     window: Quantity | None
+    crop: str | Sequence[Quantity] | None
+    rotate: Quantity | None
     skip_frames: str | int | Sequence[int] | None
     exclude: str | Sequence[str | Sequence[Quantity]]
     mask: FilePath | None

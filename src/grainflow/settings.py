@@ -30,6 +30,7 @@ _MEASURES = {
     "gravity": _Measure("m/s**2"),
     "grain_density": _Measure("kg/m**3"),
     "overburden": _Measure("Pa", zero=True),
+    "frame_rate": _Measure("1/s"),
     "shear_rate": _Measure("1/s"),
     "feed_rate": _Measure("m**2/s"),
     "density_ratio": _Measure(""),

@@ -1,6 +1,7 @@
 """How NumPy work uses the cores."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -40,3 +41,14 @@ def side_by_side(work: Callable[[Item], Done], items: Iterable[Item]) -> list[Do
     """Like `map`."""
     with one_blas_thread(), ThreadPoolExecutor(min(_MOST, os.cpu_count() or 1)) as pool:
         return list(pool.map(work, items))
+
+
+def in_turn(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
+    """Like `side_by_side`, for more items than the memory would hold."""
+    workers, started = min(_MOST, os.cpu_count() or 1), deque()
+    with ThreadPoolExecutor(workers) as pool:
+        for item in items:
+            started.append(pool.submit(work, item))
+            if len(started) > 2 * workers:
+                yield started.popleft().result()
+        yield from (future.result() for future in started)

@@ -4,7 +4,8 @@ import json as json_text
 from pathlib import Path
 
 import grainflow as gf
-from grainflow.cli.shared import NOTHING_STATED, Experiment
+from grainflow.cli.shared import Experiment, progress_bar
+from grainflow.data.conditions import NOTHING_STATED
 from grainflow.errors import InputError
 from grainflow.files import hold_lock, refuse_inputs
 
@@ -37,7 +38,10 @@ def inspect(
         _refuse_to_replace(figure, overwrite, data, case, conditions)
         if figure.suffix.lower() not in (".png", ".pdf", ".svg"):
             raise InputError(f"--figure {figure} must end in .png, .pdf or .svg.")
-    flow = gf.read(data)
+    from grainflow.io.preparation import open_flow
+
+    with progress_bar("Reading") as show:
+        flow = open_flow(data, conditions, show)
     facts = gf.inspect(flow, **vars(conditions))
     if json:
         print(json_text.dumps(facts, indent=1))
@@ -84,7 +88,9 @@ def convert(
     out = out if out.suffix.lower() == ".nc" else out / "observed.nc"
     with hold_lock(out.parent, out.name):
         _refuse_to_replace(out, overwrite, data, case, conditions)
-        write_netcdf(flow := gf.prepare(data, **vars(conditions)), out)
+        with progress_bar("Reading") as show:
+            flow = gf.prepare(data, watch=show, **vars(conditions))
+        write_netcdf(flow, out)
     print(*notes_of(flow), f"Wrote {out}", sep="\n")
 
 

@@ -9,7 +9,6 @@ from cyclopts import Parameter
 
 import grainflow as gf
 from grainflow.cli.shared import (
-    NOTHING_STATED,
     Experiment,
     Output,
     claim_output,
@@ -17,6 +16,7 @@ from grainflow.cli.shared import (
     resumable,
     tune_jax,
 )
+from grainflow.data.conditions import NOTHING_STATED
 from grainflow.errors import ConvergenceError, InputError
 from grainflow.rheology.options import Options
 

@@ -29,7 +29,6 @@ Output = Annotated[_Output, Parameter(name="*", group="Output")]
 Experiment = Annotated[
     Conditions, Parameter(name="*", group="Conditions, as SI numbers or with a unit")
 ]
-NOTHING_STATED = Conditions()
 
 
 @contextmanager

@@ -17,6 +17,8 @@ class Conditions:
     """Density of the grains' material, not of the bulk."""
     packing: str | None = None
     """Share of the volume that grains fill, such as 0.6."""
+    frame_rate: str | None = None
+    """For a film or tracks: pictures a second as the camera took them, not as they play back."""
     frame_interval: str | None = None
     """Time between consecutive fields, not between the two images of a pair."""
     y_axis: str | None = None
@@ -24,7 +26,7 @@ class Conditions:
     flip_v: bool | None = None
     """Reverse v alone, for files whose v points against their y."""
     pixel_scale: str | None = None
-    """Length of one pixel, for files in pixels."""
+    """Length of one pixel, for films and files in pixels."""
     pair_interval: str | None = None
     """Time between the two images of a pair, for velocities in pixels per frame."""
     length_unit: str | None = None
@@ -43,12 +45,16 @@ class Conditions:
     """Friction coefficient of the side walls. Without it, or as 'fit', it is fitted."""
     window: str | None = None
     """Width of the interrogation window. Two grid steps for PIV files."""
+    crop: str | None = None
+    """The part of a film to measure, as X0:X1:Y0:Y1 in pixels from the top left corner."""
+    rotate: str | None = None
+    """The clockwise turn that makes a film upright: 90deg, 180deg or 270deg."""
     skip_frames: str | None = None
     """Frames to leave out, counted from 1, such as 1-5,40."""
     exclude: tuple[str, ...] = ()
     """A region to leave out, as X0:X1:Y0:Y1."""
     mask: Path | None = None
-    """Images that are white on grains: one for each frame, or one for all."""
+    """Images that are white on grains: one for each frame, or one for all. Or the film itself."""
     outlines: Path | None = None
     """Table of points on the free surface, with columns t or frame, x and y."""
     sensors: Path | None = None
@@ -59,3 +65,6 @@ class Conditions:
     """For particle dumps: the axis that points up, y or z."""
     cell: str | None = None
     """For particle dumps: the step of the coarse-grained grid. Two diameters."""
+
+
+NOTHING_STATED = Conditions()

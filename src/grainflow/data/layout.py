@@ -19,6 +19,15 @@ GROUPS = ("surface", "sensor")
 MASKED_OUT = "masked_out"
 """The variable that says which vectors --mask removed."""
 
+VELOCITY_SD = "velocity_sd"
+"""The variable with each vector's standard deviation, in either component."""
+
+COVER = "cover"
+"""The one with the share of each cell that grains cover, which places the surface within it."""
+
+PICTURE, PICTURE_AXES = "picture", ("picture_t", "picture_y", "picture_x")
+"""The one with some of a film's pictures, for figures."""
+
 MAX_VECTORS = 200_000_000
 LONGEST_PAUSE = 200
 """Times the rest of a series. A longer one comes from a wrong number."""
@@ -183,7 +192,7 @@ def fingerprint(flow: xr.Dataset) -> str:
     """SHA-256 of the numbers and attributes, whichever file or array they came from."""
     facts = {name: value for name, value in flow.attrs.items() if name not in _HISTORY}
     digest = hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode())
-    for name in sorted(set(map(str, flow.variables)) - {MASKED_OUT}):
+    for name in sorted(set(map(str, flow.variables)) - {MASKED_OUT, PICTURE, *PICTURE_AXES}):
         if flow[name].dtype.kind in "fiub":
             digest.update(name.encode())
             digest.update(np.ascontiguousarray(flow[name].values).data)

@@ -9,7 +9,7 @@ from grainflow.apparatus import Apparatus, FreeSurface
 from grainflow.apparatus.constraints import Constraints, concatenate
 from grainflow.data.boundaries import apparatus_of, constrain_surface, points_beside, y_sign_of
 from grainflow.data.kinematics import SurfaceMotion, measure_surface_motion
-from grainflow.data.layout import positions, source_of, unit_names, valid
+from grainflow.data.layout import COVER, VELOCITY_SD, positions, source_of, unit_names, valid
 from grainflow.data.noise import estimate_noise
 from grainflow.data.region import Region, region_of
 from grainflow.data.surface import outward_normals
@@ -36,6 +36,9 @@ class Observations:
     velocity: np.ndarray
     """(2, n)"""
 
+    deviation: np.ndarray
+    """(n,): each vector's standard deviation, or zero where the data give none."""
+
     window: float
     """The side of the square over which each vector is a mean."""
 
@@ -48,6 +51,9 @@ class Observations:
 
     outlined: bool
     """Whether the surface is the grains' own outline, rather than the edge of the vectors."""
+
+    pictured: bool
+    """Whether that outline was found in pictures."""
 
     surface_uncertainty: float
     """How far the true surface may lie from its points."""
@@ -73,7 +79,7 @@ class Observations:
 def observations_of(flow: xr.Dataset) -> Observations:
     random = np.random.default_rng(0)
     region = region_of(flow)
-    points, velocity = _draw_vectors(flow, region, random)
+    points, velocity, deviation = _draw_vectors(flow, region, random)
     scales = _choose_scales(flow, region)
     apparatus, region = apparatus_of(flow, region).scale(scales), region.scale(scales)
     points, velocity = scales.scale(points), velocity / scales.of_fields.velocity
@@ -107,11 +113,13 @@ def observations_of(flow: xr.Dataset) -> Observations:
         constraints=concatenate(constraints),
         points=points.astype(np.float32),
         velocity=velocity.astype(np.float32),
+        deviation=(deviation / scales.of_fields.velocity[0]).astype(np.float32),
         window=flow.attrs.get("window", 0.0) / scales.length,
         speed=speed,
         noise=noise,
         expansion=expansion,
         outlined=surface.given or "grains" in flow,
+        pictured=COVER in flow and not surface.given,
         surface_uncertainty=uncertainty,
         surface_motion=measure_surface_motion(*outline, points, velocity, region, speed),
         overhanging=bool(normal[1].sum() < 0),
@@ -124,13 +132,15 @@ def observations_of(flow: xr.Dataset) -> Observations:
 
 def _draw_vectors(
     flow: xr.Dataset, region: Region, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     chosen = np.flatnonzero(valid(flow))
     if len(chosen) > _TUNING.most_vectors:
         chosen = chosen[np.unique(random.integers(len(chosen), size=_TUNING.most_vectors))]
     points = positions(flow["u"], chosen)
     kept = region.inside[region.cell_of(points)]
-    return points[:, kept], np.stack([flow[name].values.flat[chosen[kept]] for name in "uv"])
+    chosen, stated = chosen[kept], flow.get(VELOCITY_SD, xr.DataArray(0.0)).broadcast_like(flow["u"])
+    velocity = np.stack([flow[name].values.flat[chosen] for name in "uv"])
+    return points[:, kept], velocity, np.nan_to_num(np.abs(stated.values.flat[chosen]))
 
 
 def _typical_speed(velocity: np.ndarray) -> float:

@@ -6,7 +6,8 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from grainflow.data.boundaries import y_sign_of
-from grainflow.data.region import Region, outlined_region_of
+from grainflow.data.layout import COVER, GRID
+from grainflow.data.region import Region, nearest_filled, outlined_region_of
 from grainflow.gravity import gravity_on
 from grainflow.tuning import TUNING
 
@@ -20,29 +21,38 @@ def up_of(flow: xr.Dataset) -> np.ndarray:
 
 
 def with_surface_from_mask(flow: xr.Dataset) -> xr.Dataset:
-    points = _surface_of(outlined_region_of(flow), up_of(flow))
+    region = outlined_region_of(flow)
+    if COVER in flow:
+        on_region = flow[[COVER, "u", "v"]].sortby(list(GRID))
+        on_region = on_region.sel({n: getattr(region, n) for n in GRID}, method="nearest")
+        points = _surface_of(region, up_of(flow), on_region[COVER].values)
+        points = points[:, ~_is_held(points, region, up_of(flow), on_region)]
+    else:
+        points = _surface_of(region, up_of(flow))
     found = {
         f"surface_{name}": ("surface_point", row) for name, row in zip("xyt", points, strict=True)
     }
     return flow.assign(found).assign_attrs(surface_from="mask")
 
 
-def _surface_of(region: Region, up: np.ndarray) -> np.ndarray:
+def _surface_of(region: Region, up: np.ndarray, cover: np.ndarray | None = None) -> np.ndarray:
     """Points (x, y, t) where the mask's edge is a free surface. `up` opposes gravity.
 
     The edge of the picture and of a hole is never one, nor is an edge that faces down, as at a bed
     or an outlet. An upright edge is one only if grains pass it at some time; a wall stays put.
+    A point lies halfway between two cells, or where their `cover` is a half.
     """
     lasting = ndimage.minimum_filter1d(region.inside, min(2, len(region.t)), axis=0)
     visited = np.asarray(lasting.any(0))
     rising = slice(None, None, 1 if up[1] < 0 else -1)
     found = []
-    for time, inside in zip(region.t, region.inside, strict=True):
+    for frame, (time, inside) in enumerate(zip(region.t, region.inside, strict=True)):
         filled = np.asarray(ndimage.binary_fill_holes(inside), bool)
         slope = np.array(
             np.gradient(ndimage.gaussian_filter(filled * 1.0, _TUNING.mask_blur))[::-1]
         )
         under_sky = np.cumsum(filled[rising], axis=0)[rising] == 0
+        under_sky &= visited.any(0)  # the corner beside a wall is no slope
         cells, beyond = _edges(filled)
         outward = -slope[:, *cells[::-1]] / region.steps[:, None]
         facing = up @ outward / (np.hypot(*outward) + 1e-12)
@@ -54,7 +64,8 @@ def _surface_of(region: Region, up: np.ndarray) -> np.ndarray:
         # In a layer one cell thick the smoothed mask has no slope, and cannot tell top from bed.
         free &= up @ (beyond - cells) > -(0.5**0.5)
         corner = np.array([[region.x[0]], [region.y[0]]])
-        positions = corner + (cells + beyond)[:, free] / 2 * region.steps[:, None]
+        share = 0.5 if cover is None else _crossing(cover[frame], cells, beyond)
+        positions = corner + (cells + share * (beyond - cells))[:, free] * region.steps[:, None]
         found.append(np.vstack([positions, np.full(free.sum(), time)]))
     points = np.hstack(found)
     if points.shape[1] < 2:
@@ -62,6 +73,26 @@ def _surface_of(region: Region, up: np.ndarray) -> np.ndarray:
     centre, normal = _local_lines(points, region.spacing, _TUNING.smoothing_points)
     points[:2] -= normal * ((points[:2] - centre) * normal).sum(0)  # flattens the mask's stairs
     return points
+
+
+def _is_held(points: np.ndarray, region: Region, up: np.ndarray, flow: xr.Dataset) -> np.ndarray:
+    """Grains do not stand upright by themselves. Where they do, a gate holds them."""
+    normal, (frame, row, column) = outward_normals(points, region), region.cell_of(points)
+    steep = np.abs(up @ normal) < _TUNING.held_facing
+    velocity, held = np.array([flow["u"].values, flow["v"].values]), np.zeros(len(frame), bool)
+    least = _TUNING.held_speed * np.nanquantile(np.hypot(*velocity), TUNING.observing.speed_quantile)
+    for index in np.unique(frame[steep]):
+        here, now = steep & (frame == index), velocity[:, index]
+        beside = nearest_filled(now, np.isfinite(now[0]))[:, row[here], column[here]]
+        held[here] = ~((beside * normal[:, here]).sum(0) > least)
+    return held
+
+
+def _crossing(cover: np.ndarray, cells: np.ndarray, beyond: np.ndarray) -> np.ndarray:
+    """Where it is half of that deeper inside, which beside a wall is less than one."""
+    deeper = np.clip(2 * cells - beyond, 0, np.array(cover.shape[::-1])[:, None] - 1)
+    full, inner, outer = (cover[*at[::-1]] for at in (deeper, cells, beyond))
+    return np.clip((inner - np.maximum(full, inner) / 2) / np.maximum(inner - outer, 1e-6), 0, 1)
 
 
 def _edges(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

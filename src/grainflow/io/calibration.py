@@ -34,9 +34,12 @@ def unit_questions(description: Description) -> list[str]:
         questions.append("--velocity-unit, such as m/s or px/frame")
     if description.given.pixel_scale is None and (length.lower() in _PIXELS or distance in _PIXELS):
         questions.append("--pixel-scale, such as 0.1mm")
-    if _per_pair(description) and description.said(_pair_interval(description)) is None:
+    tracked = "pairs_are_frames" in description.flow.attrs
+    if tracked and description.said("frame_interval") is None:
+        questions.append("--frame-rate, such as 1000: the camera's, not that of playback")
+    elif _per_pair(description) and description.said(_pair_interval(description)) is None:
         doubt = "; the files say m/s but seem to hold displacements" if per == "s" else ""
-        questions.append(f"{flag(_pair_interval(description))}, such as 1ms{doubt}")
+        questions.append(f"--pair-interval, such as 1ms{doubt}")
     clocked = "t" in description.flow.variables and np.ptp(description.flow["t"].values) > 0
     if (
         clocked

@@ -39,6 +39,9 @@ class Description:
         stated = getattr(self.given, name)
         if stated is not None and str(stated).strip():
             return stated
+        tracked = "pairs_are_frames" in self.flow.attrs
+        if name == "frame_interval" and tracked and self.given.frame_rate is not None:
+            return 1 / self.number("frame_rate")
         if name == "frame_interval" and self.flow.attrs.get("time_unit") != "frame":
             return None  # only the user overrides times that the files give
         return self.flow.attrs.get("density" if name == "grain_density" else name)

@@ -33,7 +33,7 @@ def regions_of(description: Description) -> list[Rectangle]:
 def leave_out(flow: xr.Dataset, frames: Any, regions: list[Rectangle]) -> xr.Dataset:
     if frames is not None:
         times = np.unique(flow["t"].values)
-        flow = without(flow, flow["t"].isin(times[_frame_numbers(frames, len(times))]))
+        flow = without(flow, flow["t"].isin(times[frame_numbers(frames, len(times))]))
     for region in regions:
         if not (inside := _within(flow["x"], flow["y"], region)).any():
             raise InputError(
@@ -61,7 +61,7 @@ def _within(x: Any, y: Any, region: Rectangle, margin: float = 0.0) -> Any:
     return (x >= x0 - margin) & (x <= x1 + margin) & (y >= y0 - margin) & (y <= y1 + margin)
 
 
-def _frame_numbers(spans: Any, count: int) -> list[int]:
+def frame_numbers(spans: Any, count: int) -> list[int]:
     indices: list[int] = []
     for span in re.split(r"[,;]", spans) if isinstance(spans, str) else map(str, np.ravel(spans)):
         match = re.fullmatch(r"\s*(\d+)\s*(?:-\s*(\d+)\s*)?", span)

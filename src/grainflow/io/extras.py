@@ -1,39 +1,50 @@
 """What a user has beside the velocities: mask images, outlines and pressure readings."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
 
 from grainflow import units
 from grainflow.errors import InputError
+from grainflow.io.description import Description
 from grainflow.io.file import File
-from grainflow.io.listing import images_in
-from grainflow.io.numbering import in_time
 from grainflow.io.table import Column
+from grainflow.tuning import TUNING
+
+if TYPE_CHECKING:
+    from grainflow.io.film.pictures import Pictures
 
 
-def mask_from_images(source: Path, flow: xr.Dataset, pixel: float) -> np.ndarray:
+def mask_on_grid(
+    source: Path, flow: xr.Dataset, description: Description
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Which vectors to keep and, if the `source` is a film, the share of each cell with grains."""
+    from grainflow.io.film.masks import cover_from_film, is_drawn, open_mask
+
+    pictures = open_mask(source)
+    (first,) = pictures.take([0])
+    one_each = len(pictures) == flow.sizes["t"] and is_drawn(pictures)
+    if len(pictures) == 1 or one_each or first.shape == flow["u"].shape[1:]:
+        return _white_in(pictures, flow, description.pixel or 0.0), None
+    cover = cover_from_film(pictures, flow, description)
+    return cover > TUNING.motion.dense, cover
+
+
+def _white_in(images: "Pictures", flow: xr.Dataset, pixel: float) -> np.ndarray:
     """Where the images are white, on the flow's grid.
 
     An image has one pixel for each vector, or is the camera's picture with `pixel` its scale,
     which is 0 if unknown.
     """
-    from PIL import Image
-
-    images = images_in(source)
     frames, rows, columns = flow["u"].shape
     if len(images) not in (1, frames):
         raise InputError(
-            f"{source} holds {len(images)} images for {frames} frames. Give one each, or one."
+            f"{images.name} holds {len(images)} images for {frames} frames. Give one each, or one."
         )
     masks = []
-    for path in in_time(images).files:
-        try:
-            with path.open_stream() as stream, Image.open(stream) as image:
-                grey = np.asarray(image.convert("F"))
-        except (OSError, Image.DecompressionBombError) as error:
-            raise InputError(f"{path} is not a readable image. Save it again as PNG.") from error
+    for grey in images.take(range(len(images))):
         white = (grey > grey.max() / 2)[:: 1 if flow.attrs["y_axis"] == "down" else -1]
         if white.shape == (rows, columns):
             row, column = (np.argsort(np.argsort(flow[axis].values)) for axis in "yx")
@@ -48,7 +59,7 @@ def mask_from_images(source: Path, flow: xr.Dataset, pixel: float) -> np.ndarray
             )
             if not (pixel and inside):
                 raise InputError(
-                    f"{path} is {len(white.T)} x {len(white)} pixels and the grid "
+                    f"{images.name} is {len(white.T)} x {len(white)} pixels and the grid "
                     f"{columns} x {rows}. Resize it, or give its --pixel-scale."
                 )
         masks.append(white[row][:, column])

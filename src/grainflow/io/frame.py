@@ -16,6 +16,8 @@ from grainflow.tuning import TUNING
 
 PIV = {"window_steps": TUNING.observing.piv_window}
 PIXELS = {"length_unit": "px", "velocity_unit": "px/frame"}
+TRACKED = PIXELS | {"time_unit": "frame", "pairs_are_frames": 1}
+"""A step is taken from one frame to the next."""
 
 
 @dataclass(frozen=True)

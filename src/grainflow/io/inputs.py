@@ -9,7 +9,7 @@ import xarray as xr
 
 from grainflow.errors import InputError
 from grainflow.io.formats.openfoam import fractions_beside
-from grainflow.io.listing import images_in
+from grainflow.io.listing import pictures_in
 from grainflow.io.reading import series_in
 from grainflow.store.case import PATHS
 from grainflow.store.manifest import MANIFEST
@@ -31,7 +31,7 @@ def _files(key: str, source: Path) -> list[Path]:
         return [p for p in source.glob("[!.]*") if p.is_file() and p.name != MANIFEST]
     try:
         if key == "mask":
-            files = images_in(source)
+            files = pictures_in(source)
         else:
             files = series_in(source)[0]
             files += [fraction for file in files for fraction in fractions_beside(file)]

@@ -23,7 +23,7 @@ def inspect(
     source: xr.Dataset | str | PathLike[str], **conditions: Unpack[ConditionKeywords]
 ) -> dict[str, Any]:
     """Facts about a flow, in the files' own units and signs. `missing` lists the open questions."""
-    flow = open_flow(source)
+    flow = open_flow(source, build_settings(Conditions, conditions, "A flow"))
     facts: dict[str, Any] = {"format": flow.attrs.get("format", "dataset")}
     if dumps.is_dump(flow):
         steps = flow["timestep"].values

@@ -11,16 +11,22 @@ from xml.etree import ElementTree
 
 from grainflow.errors import InputError
 from grainflow.io.file import File
+from grainflow.io.numbering import pattern_of
 from grainflow.store.checkpoint import is_checkpoint
 from grainflow.store.manifest import MANIFEST, read_manifest
 
-IMAGES = {".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp"}
+STACKS = {".tif", ".tiff"}
+IMAGES = {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm"} | STACKS
+VIDEOS = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mts", ".wmv", ".cine"}
 _OTHER_KINDS = (
-    "json toml md log ini db zip pdf html set m py gif svg mp4 avi mov stl lmp fstat ene restart "
-    "xballs"
+    "json toml md log ini db zip pdf html set m py gif svg stl lmp fstat ene restart xballs cih "
+    "cihx chd"
 )
-NOT_FRAMES = {f".{suffix}" for suffix in _OTHER_KINDS.split()} | IMAGES
+NOT_FRAMES = {f".{suffix}" for suffix in _OTHER_KINDS.split()} | IMAGES | VIDEOS
 _REMARKS = re.compile(r"readme|licen[cs]e|notes|log", re.IGNORECASE)
+_STRAY = 2
+"""Images of one name. So few are no film: a mask, a ruler or a preview."""
+
 _COLLECTIONS = (".pvd", ".series", ".vtm")
 
 
@@ -48,8 +54,27 @@ def files_in(source: str | PathLike[str]) -> list[File]:
     return sorted(files, key=lambda file: natural(str(file)))
 
 
-def images_in(source: str | PathLike[str]) -> list[File]:
-    return [file for file in files_in(source) if file.suffix in IMAGES]
+def pictures_in(source: str | PathLike[str]) -> list[File]:
+    if not (found := film_among(files_in(source), source)):
+        raise InputError(f"Found no images or video at {source}. Check the path.")
+    return found
+
+
+def film_among(files: list[File], source: object) -> list[File]:
+    """One video, or the images whose names differ in a number alone. Stray images are left."""
+    series: dict[str, list[File]] = {}
+    for file in files:
+        if file.suffix in IMAGES | VIDEOS:
+            name = file.name if file.suffix in VIDEOS else pattern_of(file.name)
+            series.setdefault(name, []).append(file)
+    films = [one for one in series.values() if one[_STRAY:] or one[0].suffix in VIDEOS]
+    films = films or list(series.values())
+    if films[1:]:
+        raise InputError(
+            f"{source} holds {films[0][0].name} and {films[1][0].name}, which are not one film. "
+            "Name one file, or select images with a pattern such as 'run/*.png'."
+        )
+    return films[0] if films else []
 
 
 def natural(name: str) -> list[Any]:

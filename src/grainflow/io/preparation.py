@@ -11,7 +11,7 @@ import xarray as xr
 
 from grainflow.data import layout
 from grainflow.data.boundaries import find_untouched_walls
-from grainflow.data.conditions import Conditions
+from grainflow.data.conditions import NOTHING_STATED, Conditions
 from grainflow.data.surface import with_surface_from_mask
 from grainflow.errors import InputError
 from grainflow.io import dumps, extras, revision
@@ -19,33 +19,40 @@ from grainflow.io.calibration import factors, with_lengths_in_metres
 from grainflow.io.description import Description
 from grainflow.io.exclusion import leave_out, regions_of, without, without_surface_along
 from grainflow.io.formats.netcdf import standardise
-from grainflow.io.questions import attributes_of, open_questions
-from grainflow.io.reading import read
+from grainflow.io.questions import attributes_of, refuse_open_questions
+from grainflow.io.reading import read_as
 from grainflow.keywords import ConditionKeywords
+from grainflow.progress import Watcher
 from grainflow.settings import assignments, build_settings
 
 
-def open_flow(source: xr.Dataset | str | PathLike[str]) -> xr.Dataset:
-    """A checked flow or dump, from a Dataset or a path."""
+def open_flow(
+    source: xr.Dataset | str | PathLike[str],
+    given: Conditions = NOTHING_STATED,
+    watch: Watcher | None = None,
+    complete: bool = False,
+) -> xr.Dataset:
+    """A checked flow or dump, from a Dataset or a path. The rest is as in `read_as`."""
     if not isinstance(source, xr.Dataset | str | PathLike):
         raise InputError(
             f"Give a path, an xarray Dataset or gf.scattered(...), not {type(source).__name__}."
         )
-    flow = source if isinstance(source, xr.Dataset) else read(source)
+    flow = source if isinstance(source, xr.Dataset) else read_as(source, given, watch, complete)
     return flow if dumps.is_dump(flow) else layout.check_flow(standardise(flow))
 
 
 def prepare(
-    source: xr.Dataset | str | PathLike[str], **conditions: Unpack[ConditionKeywords]
+    source: xr.Dataset | str | PathLike[str], *, watch: Watcher | None = None, **conditions: Unpack[ConditionKeywords]
 ) -> xr.Dataset:
     """The flow in grainflow's own layout. `grainflow convert --help` lists the `conditions`.
 
     Data with physical units come back in SI, and data with a gravity of their own keep their units.
+    `watch` is called with the progress through a film.
     """
-    description = Description(open_flow(source), build_settings(Conditions, conditions, "A flow"))
+    given = build_settings(Conditions, conditions, "A flow")
+    description = revision.without_applied(Description(open_flow(source, given, watch, True), given))
     name = layout.source_of(description.flow)
-    if questions := open_questions(description):
-        raise InputError(f"{name} leaves open what a fit needs. Give {'; '.join(questions)}.")
+    refuse_open_questions(description)
     history = revision.history_after(description)
     metres, speed, seconds = factors(description)
     if dumps.is_dump(description.flow):
@@ -85,10 +92,13 @@ def _apply_mask(flow: xr.Dataset, description: Description) -> xr.Dataset:
         return flow
     if not layout.is_gridded(flow):
         raise InputError("--mask needs data on a grid. Leave masked points out instead.")
-    white = extras.mask_from_images(Path(description.given.mask), flow, description.pixel or 0.0)
+    white, cover = extras.mask_on_grid(Path(description.given.mask), flow, description)
     revision.refuse_unmasking(flow, white)
     removed = (layout.valid(flow) & ~white) | np.asarray(flow.get(layout.MASKED_OUT, False), bool)
     flow = without(flow, ~white).assign({layout.MASKED_OUT: (layout.GRID, removed)})
+    if cover is not None:
+        found = {layout.COVER: (layout.GRID, cover), "grains": (layout.GRID, cover > 0.5)}
+        return revision.without_group(flow.assign(found), "surface")
     each_frame = bool(white.strides[0])
     if each_frame or "grains" in flow:  # one image for all says where grains may be
         flow["grains"] = layout.GRID, white & np.asarray(flow.get("grains", True), bool)
@@ -138,10 +148,10 @@ def _rescale(
 ) -> xr.Dataset:
     old = np.abs(flow["t"].values).max()
     scales = {"x": metres, "y": metres, "t": np.abs(times).max() / old if old else 1.0}
-    scales |= {"u": speeds[0], "v": speeds[1]}
+    scales |= {"u": speeds[0], "v": speeds[1], layout.VELOCITY_SD: speeds[0]}
     scaled = flow.copy()
     for name, variable in flow.variables.items():
-        factor = scales.get(re.sub("^(surface|sensor)_", "", str(name)), 1)
+        factor = scales.get(re.sub("^(surface|sensor|picture)_", "", str(name)), 1)
         if factor != 1:
             scaled[name] = variable.dims, variable.values * float(factor)
     return scaled

@@ -9,6 +9,7 @@ from grainflow import units
 from grainflow.apparatus.wall_kinds import wall_kinds
 from grainflow.apparatus.walls import SIDES
 from grainflow.data.conditions import AS_STORED
+from grainflow.data.layout import source_of
 from grainflow.errors import InputError
 from grainflow.gravity import GRAVITY
 from grainflow.io import dumps
@@ -28,7 +29,8 @@ def open_questions(description: Description) -> list[str]:
         needed = {"grain_diameter": "2mm", "grain_density": "2500"}
         needed |= {} if "density" in facts or description.self_consistent else {"packing": "0.6"}
         needed |= {} if "gravity" in facts else {"y_axis": "down"}
-        if facts.get("time_unit") == "frame" and np.ptp(description.flow["t"].values):
+        counted = facts.get("time_unit") == "frame" and "pairs_are_frames" not in facts
+        if counted and np.ptp(description.flow["t"].values):
             needed["frame_interval"] = "2ms"
         if numbers := facts.get("uneven_numbers"):
             questions.append(f"files that are numbered frame by frame, and not {numbers}")
@@ -42,6 +44,12 @@ def open_questions(description: Description) -> list[str]:
         for name, example in needed.items()
         if description.said(name) is None and flag(name) not in asked
     ]
+
+
+def refuse_open_questions(description: Description) -> None:
+    if questions := open_questions(description):
+        name = source_of(description.flow)
+        raise InputError(f"{name} leaves open what a fit needs. Give {'; '.join(questions)}.")
 
 
 def _is_filmed(description: Description) -> bool:

@@ -1,5 +1,6 @@
 """`read`: from a file, a folder, an archive or a pattern to one Dataset, in the files' units."""
 
+import json
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,24 +9,42 @@ from os import PathLike
 
 import xarray as xr
 
+from grainflow.data.conditions import Conditions
 from grainflow.data.layout import with_notes
 from grainflow.errors import InputError, NoData
 from grainflow.io.concatenation import concatenate
+from grainflow.io.description import Description
 from grainflow.io.file import File
 from grainflow.io.formats import reader_of
-from grainflow.io.frame import Contents, Evidence, Frame, Reader, Snapshot
-from grainflow.io.listing import NOT_FRAMES, files_in
+from grainflow.io.frame import TRACKED, Contents, Evidence, Frame, Reader, Snapshot
+from grainflow.io.listing import IMAGES, NOT_FRAMES, STACKS, VIDEOS, files_in, film_among
 from grainflow.io.numbering import pattern_of
+from grainflow.io.questions import attributes_of, refuse_open_questions
+from grainflow.io.revision import filmed_with
 from grainflow.io.series import Series
 from grainflow.io.snapshots import particles_of
+from grainflow.progress import Watcher
 
 _OBSERVED, _TRUTH = "observed.nc", "truth.nc"
+_FILM, _FEW = TRACKED | {"format": "film", "y_axis": "down"}, 2
 _READ_AHEAD, _THREADS, _MOST_SERIES, _MOST_NOTES = 32, 4, 50, 6
 
 
-def read(source: str | PathLike[str]) -> xr.Dataset:
-    """Read velocities. Invalid vectors are NaN; units and times stay as the files give them."""
+def read(source: str | PathLike[str], watch: Watcher | None = None) -> xr.Dataset:
+    """Read velocities. Invalid vectors are NaN; units and times stay as the files give them.
+
+    A film is measured, in pixels and frames, and `watch` is called with the progress of that.
+    """
+    return read_as(source, Conditions(), watch)
+
+
+def read_as(
+    source: str | PathLike[str], given: Conditions, watch: Watcher | None, complete: bool = False
+) -> xr.Dataset:
+    """What is `given` guides how a film is measured. If it must be `complete`, it is so first."""
     files, notes = series_in(source)
+    if files[0].suffix in IMAGES | VIDEOS:
+        return _read_film(files, str(source), given, watch, complete)
     reader = reader_of(replace(files[0]))
     series, snapshots, datasets, program = Series(files, reader.simulated), [], [], None
     for file, contents in _contents(files, reader):
@@ -53,6 +72,27 @@ def read(source: str | PathLike[str]) -> xr.Dataset:
     return flow
 
 
+def _read_film(
+    files: list[File], name: str, given: Conditions, watch: Watcher | None, complete: bool
+) -> xr.Dataset:
+    from grainflow.io.film.measurement import measure_film
+    from grainflow.io.film.pictures import pictures_of
+    from grainflow.io.film.request import refuse_settings_of_vectors
+
+    blank = xr.Dataset(coords={"t": [0, 1]}, attrs=_FILM | {"window_steps": 0})
+    blank.encoding["source"] = name
+    description = Description(blank, given)
+    refuse_settings_of_vectors(description, name)
+    film = pictures_of(files, name)
+    if complete:
+        refuse_open_questions(description)
+        attributes_of(description)  # a wrong one should not wait for the film either
+    flow = measure_film(film, description, watch)
+    flow.attrs |= _FILM | {"prepared_with": json.dumps(filmed_with(given))}
+    flow.encoding["source"] = name
+    return flow
+
+
 def series_in(source: str | PathLike[str]) -> tuple[list[File], list[str]]:
     """The files of the one run at `source`, and a note on data that lie beside them."""
     files = files_in(source)
@@ -62,14 +102,15 @@ def series_in(source: str | PathLike[str]) -> tuple[list[File], list[str]]:
     for file in files:
         if file.suffix not in NOT_FRAMES and file.name != _TRUTH:
             series.setdefault(pattern_of(file.name), []).append(file)
-    if len(series) == 1:
+    filmed = any(file.suffix in IMAGES | VIDEOS for file in files)
+    if len(series) == 1 and not filmed:
         return next(iter(series.values())), []
     counted = [one for one in series.values() if one[1:] or re.search(r"\d", one[0].name)]
     single = [one for one in series.values() if one not in counted]
     found = _with_velocities(counted, source)
     if observed := series.get(_OBSERVED):
         if not found:
-            others = (f for f in files if f.suffix not in NOT_FRAMES - {".zip"})
+            others = (f for f in files if f.suffix not in NOT_FRAMES - {".zip"} - VIDEOS)
             beside = [
                 f.name for f in others if f.name not in (_OBSERVED, _TRUTH) and _is_claimed(f)
             ]
@@ -84,6 +125,9 @@ def series_in(source: str | PathLike[str]) -> tuple[list[File], list[str]]:
             f"{found[0][0]} and {found[1][0].name} both hold velocities, and are not one series. "
             "Name one file, select frames with a pattern such as 'run/*.txt', or move one away."
         )
+    if not found and filmed and ((film := film_among(files, source))[_FEW:] or not series
+        or film[0].suffix in VIDEOS | STACKS):
+        return film, []
     if not found and not series:
         raise InputError(f"Found no velocities at {source}. docs/formats.md lists the formats.")
     return found[0] if found else max(series.values(), key=len), []  # reading it tells why not
@@ -91,7 +135,7 @@ def series_in(source: str | PathLike[str]) -> tuple[list[File], list[str]]:
 
 def _is_claimed(file: File) -> bool:
     try:
-        return file.suffix == ".zip" or reader_of(replace(file)).evidence < Evidence.LAYOUT
+        return file.suffix in {".zip", *VIDEOS} or reader_of(replace(file)).evidence < Evidence.LAYOUT
     except InputError:
         return False
 

@@ -69,7 +69,7 @@ def fit(
     law, conditions = resolve_law(law), dict[str, Any](settings)
     options = build_settings(Options, pop_settings(conditions, Options), "A fit").resolve()
     sources: Any = flow if isinstance(flow, list | tuple) else [flow]
-    flows = [prepare(source, **conditions) for source in sources]
+    flows = [prepare(source, watch=watch, **conditions) for source in sources]
     unknowns, recipe = _list_unknowns(law, flows), recipe_named(options.recipe)
     plans = [recipe.plan(pose_problem(one, unknowns, options), options) for one in flows]
 

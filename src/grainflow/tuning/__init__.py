@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from grainflow.tuning.budget import Budget, Intervals
 from grainflow.tuning.checks import Checks
+from grainflow.tuning.film import Faults, Motion, Outline
 from grainflow.tuning.forward import Forward, Verification
 from grainflow.tuning.network import Loss, Network, PaperRecipe
 from grainflow.tuning.observing import Boundaries, Observing, SurfaceSpeed
@@ -19,6 +20,9 @@ from grainflow.tuning.stress import Grains, Slips, StressSolve
 class Tuning:
     """One set serves every flow. The groups follow the steps of a fit."""
 
+    motion: Motion = field(default_factory=Motion)
+    outline: Outline = field(default_factory=Outline)
+    film_faults: Faults = field(default_factory=Faults)
     observing: Observing = field(default_factory=Observing)
     boundaries: Boundaries = field(default_factory=Boundaries)
     surface_speed: SurfaceSpeed = field(default_factory=SurfaceSpeed)

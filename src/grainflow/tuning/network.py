@@ -53,6 +53,8 @@ class Loss:
     """Of the pseudo-Huber loss on the equations and the boundaries."""
     velocity_scale: tuple[float, float] = (0.22, 20.0)
     """Times the typical speed and the noise: the misfit of unit weight."""
+    own_deviation: float = 3.0
+    """Times a vector's own standard deviation, where the data give one: it adds to that misfit."""
     velocity_corner: tuple[float, float] = (0.04, 2.5)
     """Times the same two: the misfit beyond which a vector is spurious."""
     law_weight: float = 4.5

@@ -49,6 +49,10 @@ class Boundaries:
     """Least cosine to the vertical of an edge under open sky that is a free surface."""
     facing_sideways: float = -0.3
     """The same for an edge that grains pass at another time."""
+    held_facing: float = 0.3
+    """An edge with a smaller cosine to the vertical cannot stand still by itself."""
+    held_speed: float = 0.03
+    """Of the fastest grains' speed. In a film, a gate holds such an edge that advances less."""
     smoothing_points: int = 7
     """Neighbours through which a line flattens a mask's stairs."""
     normal_points: int = 5

@@ -5,11 +5,8 @@ import numpy as np
 from grainflow.errors import InputError
 from grainflow.io.file import File
 from grainflow.io.formats.columns import U_NAMES, by_time
-from grainflow.io.frame import PIXELS, Contents, Evidence, Frame, Reader, frame_of
+from grainflow.io.frame import TRACKED, Contents, Evidence, Frame, Reader, frame_of
 from grainflow.io.table import Column
-
-TRACKED = PIXELS | {"time_unit": "frame", "pairs_are_frames": 1}
-"""A particle's step is taken from one frame to the next."""
 
 
 def frames_of(frame: np.ndarray, position: np.ndarray, velocity: np.ndarray) -> list[Frame]:

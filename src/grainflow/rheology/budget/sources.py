@@ -17,6 +17,7 @@ SOURCES = {
     "local_law": "how far real grains follow a local law",
     "grid": "the grid's smoothing of the shear",
     "thin_layers": "shear layers thinner than the grid",
+    "silhouette": "the outline that the pictures show",
     "network": "the network's last change",
     "correction": "the correction of the inputs",
     "hidden_tilt": "a tilt that another slip may hide",

@@ -40,6 +40,8 @@ def add_systematic_errors(run: TrainedRun, recipe: Recipe) -> CurveResiduals:
         "grid": _TUNING.grid * resolution**0.5 * rise,
         # Most of all where I is large. Real grains' own scatter there is far larger.
         "thin_layers": _TUNING.thin_layers * of_depths**0.5 * (1 - granular) * rise * fast,
+        # A picture shows the highest grains across the gap, and most so where they are fast.
+        "silhouette": _TUNING.silhouette * flow.pictured * rise,
         # The network bends noisy velocities toward the law that it was trained with.
         "network": _TUNING.feedback * (trained - mu),
         "underfit": recipe.level_per_misfit * run.unexplained_velocity * mu,

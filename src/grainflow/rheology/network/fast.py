@@ -43,7 +43,7 @@ def _plan(problem: RheologyProblem, options: Options) -> TrainingPlan:
         model=Trainable(network, unknowns.encode()),
         residuals=MixedFormLoss(unknowns),
         context=Context(problem.conditions, scaling, uncertainty, Departures()),
-        sample=partial(_draw_batches, observations, points, velocity),
+        sample=partial(_draw_batches, observations, points, velocity, observations.deviation[kept]),
         optimiser=Soap(),
         stages=[warmed_decay(*stage) for stage in stages],
         review=partial(_review, problem, scaling, withheld),
@@ -65,6 +65,7 @@ def _draw_batches(
     observations: Observations,
     points: np.ndarray,
     velocity: np.ndarray,
+    deviation: np.ndarray,
     random: np.random.Generator,
     steps: np.ndarray,
 ) -> Batch:
@@ -90,6 +91,7 @@ def _draw_batches(
         collocation=by_step(collocation),
         quadrature=by_step(quadrature),
         velocity=by_step(velocity[:, vectors]),
+        deviation=deviation[vectors],
         constraints=Constraints(*map(by_step, on_boundary)),
         learns_law=(steps >= _TUNING.law_from_step) & (steps < _TUNING.stage_steps[0]),
     )

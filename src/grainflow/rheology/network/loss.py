@@ -41,6 +41,9 @@ class Batch(NamedTuple):
     velocity: Array
     """(2, m)"""
 
+    deviation: Array
+    """(m,)"""
+
     constraints: Constraints
     learns_law: Array
 
@@ -72,7 +75,7 @@ class MixedFormLoss:
         on_walls = batch.constraints.residual(on_boundary, load)
         resting = (1 - mobility) ** 2 * at.deviator
         return {
-            "velocity": velocity_misfit(fitted, batch.velocity, conditions),
+            "velocity": velocity_misfit(fitted, batch.velocity, conditions, batch.deviation),
             "momentum": pseudo_huber(imbalance),
             "continuity": pseudo_huber(at.divergence),
             "yield": _TUNING.law_weight * pseudo_huber(weight * yield_excess(at, mu)),
@@ -82,13 +85,18 @@ class MixedFormLoss:
         }
 
 
-def velocity_misfit(fitted: Array, measured: Array, conditions: ScaledConditions) -> Array:
-    """(fitted - measured) / sigma, whose scale and corner grow with the speed and the noise."""
+def velocity_misfit(
+    fitted: Array, measured: Array, conditions: ScaledConditions, deviation: Array = 0.0
+) -> Array:
+    """(fitted - measured) / sigma, whose scale and corner grow with the speed and the noise.
+
+    The scale grows with a vector's own standard `deviation` too.
+    """
 
     def blend(of_speed: float, of_noise: float) -> Array:
         return jnp.hypot(of_speed * conditions.speed, of_noise * conditions.noise)
 
-    weight = 1 / blend(*_TUNING.velocity_scale)
+    weight = 1 / jnp.hypot(blend(*_TUNING.velocity_scale), _TUNING.own_deviation * deviation)
     return weight * pseudo_huber(fitted - measured, blend(*_TUNING.velocity_corner))
 
 

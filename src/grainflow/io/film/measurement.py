@@ -1,0 +1,126 @@
+"""`measure_film`: two passes over the pictures, of which few are held at a time."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import cv2
+import numpy as np
+import xarray as xr
+from scipy import ndimage
+
+from grainflow.data.layout import COVER, GRID, PICTURE, PICTURE_AXES, VELOCITY_SD, with_notes
+from grainflow.data.region import evenly
+from grainflow.errors import InputError
+from grainflow.io.description import Description
+from grainflow.io.exclusion import frame_numbers
+from grainflow.io.film import faults
+from grainflow.io.film.clock import choose_triples, read_clock
+from grainflow.io.film.framing import CELL, Framing, apparent_diameter
+from grainflow.io.film.grains import GrainFinder
+from grainflow.io.film.masks import Cover, covers_for
+from grainflow.io.film.optical_flow import WINDOW_STEPS, Field, measure_field
+from grainflow.io.film.pictures import Pictures
+from grainflow.io.film.request import frame_film, stated_diameter
+from grainflow.io.film.survey import survey
+from grainflow.progress import Progress, Watcher
+from grainflow.threads import in_turn
+from grainflow.tuning import TUNING
+
+_FEWEST = 3
+_SHOWN, _SHOWN_SIDE, _SHOWN_RANGE = 30, 720, (0.1, 99.9)
+"""The pictures that are kept for figures: how many, their longer side, and their percentiles."""
+
+
+def measure_film(film: Pictures, description: Description, watch: Watcher | None) -> xr.Dataset:
+    """In pixels from the picture's top left corner, and intervals from the first picture."""
+    if len(film) < _FEWEST:
+        raise InputError(
+            f"{film.name} holds {len(film)} of the {_FEWEST} or more pictures that velocities "
+            "need. Give a video, a TIFF stack or a folder of numbered images."
+        )
+    given, framing = description.given, frame_film(film, description)
+    skipped = [] if given.skip_frames is None else frame_numbers(given.skip_frames, len(film))
+    sampled, samples = set(evenly(len(film), TUNING.outline.samples).tolist()), []
+
+    def take(wanted: Iterable[int], passes: int) -> Iterator[np.ndarray]:
+        for index, picture in zip(wanted, framing.take(film, wanted), strict=True):
+            if not passes and index in sampled:
+                samples.append(picture)
+            if watch:
+                watch(Progress(passes * len(film) + index, 2 * len(film), {"picture": index + 1}))
+            yield picture
+
+    surveyed = survey(take(range(len(film)), 0), framing.grain)
+    clock = read_clock(surveyed.steps, film.counts)
+    places = choose_triples(clock, framing.grain, int(np.prod(framing.cells)), skipped)
+    if not len(places):
+        raise faults.no_motion(film.name)
+    triples, ticks = clock.pictures[places], clock.ticks[places]
+    finder = GrainFinder.learn(samples, framing.grain)
+    covers = covers_for(film, framing, triples[:, 1].tolist(), finder, given.mask)
+    shown = evenly(len(triples), _SHOWN)
+
+    def measure(job: tuple[int, list[np.ndarray], Cover]) -> tuple[Field, Any]:
+        index, pictures, cover = job
+        field = measure_field(pictures, ticks[index], cover(pictures[1]), framing.grain)
+        return field, _shrink(pictures[1]) if index in shown else None
+
+    threes = _in_threes(triples, take(np.unique(triples).tolist(), 1))
+    measured = list(in_turn(measure, zip(range(len(triples)), threes, covers, strict=False)))
+    fields = Field(*map(np.array, zip(*(field for field, _ in measured), strict=True)))
+    gap = float(np.median(np.diff(ticks)))
+    notes = [*film.notes, *faults.name_clock_faults(clock)]
+    notes += faults.name_flicker(surveyed.brightness)
+    notes += faults.check_fields(fields, clock, gap, framing.grain, film.name)
+    if stated := stated_diameter(description):
+        apparent = framing.shrink * np.median([apparent_diameter(one) for one in samples[::4]])
+        notes += faults.name_wrong_size(stated, float(apparent))
+    flow = _as_flow(_without_fixtures(fields, gap), ticks[:, 1], framing)
+    flow[PICTURE] = _as_pictures([measured[i][1] for i in shown], ticks[shown, 1], framing)
+    return with_notes(flow, notes)
+
+
+def _in_threes(triples: np.ndarray, pictures: Iterator[np.ndarray]) -> Iterator[list[np.ndarray]]:
+    """`pictures` are those that the `triples` name, each once and in order."""
+    numbered, held = zip(np.unique(triples).tolist(), pictures, strict=True), {}
+    for triple in triples.tolist():
+        held = {index: picture for index, picture in held.items() if index >= triple[0]}
+        while triple[-1] not in held:
+            held.update([next(numbered)])
+        yield [held[index] for index in triple]
+
+
+def _without_fixtures(fields: Field, gap: float) -> Field:
+    """A patch of texture that stands apart and never moves is a ruler, a label or a clamp."""
+    moved, fixed = faults.moving(fields, gap).any(0), np.zeros(fields.cover.shape[1:], bool)
+    for cover in fields.cover:
+        patches = np.zeros(cover.shape, np.int32)
+        ndimage.label(cover > 0.5, output=patches)
+        fixed |= (patches > 0) & ~np.isin(patches, patches[moved])
+    return fields._replace(cover=fields.cover * ~fixed)
+
+
+def _as_flow(fields: Field, ticks: np.ndarray, framing: Framing) -> xr.Dataset:
+    depth, (grains, share) = CELL * fields.cover.sum(1, keepdims=True), TUNING.motion.front
+    sound = fields.followed & (depth >= min(grains, share * depth.max()))
+    speeds = {"u": fields.velocity.real, "v": fields.velocity.imag, VELOCITY_SD: fields.deviation}
+    variables = {name: np.where(sound, one * framing.shrink, np.nan) for name, one in speeds.items()}
+    variables |= {"grains": fields.cover > 0.5, COVER: fields.cover}
+    x, y = (framing.axis(axis, count) for axis, count in enumerate(framing.cells))
+    return xr.Dataset(
+        {name: (GRID, values) for name, values in variables.items()},
+        {"t": ticks.astype(float), "y": y, "x": x},
+        {"window_steps": WINDOW_STEPS},
+    )
+
+
+def _shrink(picture: np.ndarray) -> np.ndarray:
+    scale = min(1, _SHOWN_SIDE / max(picture.shape))
+    return cv2.resize(picture, None, None, scale, scale, cv2.INTER_AREA)
+
+
+def _as_pictures(pictures: list[np.ndarray], ticks: np.ndarray, framing: Framing) -> xr.DataArray:
+    low, high = np.percentile(pictures[len(pictures) // 2], _SHOWN_RANGE)
+    grey = np.clip((np.array(pictures) - low) * (255 / (high - low or 1)), 0, 255).astype(np.uint8)
+    places = ticks.astype(float), framing.axis(1, grey.shape[1]), framing.axis(0, grey.shape[2])
+    return xr.DataArray(grey, dict(zip(PICTURE_AXES, places, strict=True)))
