@@ -83,7 +83,9 @@ def render(dump, case, look, folder, name):
     truth = filmed(dump.isel(particle=(dump.type.values == 1) & (steps % (4 * EVERY) == 0)), **case)
     pixel = DIAMETER / look["pixels"]
     x, y = truth.x + MARGIN * DIAMETER, len(picture) * pixel - MARGIN * DIAMETER - truth.y
-    truth = xr.Dataset({"u": truth.u, "v": -truth.v, "grains": truth.grains}, attrs=truth.attrs).assign_coords(x=x, y=y)
+    truth = xr.Dataset(
+        {"u": truth.u, "v": -truth.v, "grains": truth.grains}, attrs=truth.attrs
+    ).assign_coords(x=x, y=y)
     facts = {"y_axis": "down", "pixel_scale": pixel, "frame_rate": FRAME_RATE}
     write_netcdf(truth.assign_attrs(facts), folder / f"{name}.nc")
 
@@ -102,5 +104,7 @@ if __name__ == "__main__":
             work = Path(shutil.copytree(HERE / "decks", Path(scratch) / "decks"))
             friction = CASES["material"][case["material"]]["friction"]
             until = 4.8 if case["gate"] else 4
-            lammps("collapse.lmp", work, name=name, friction=friction, until=until, every=EVERY, **case)
+            lammps(
+                "collapse.lmp", work, name=name, friction=friction, until=until, every=EVERY, **case
+            )
             render(gf.read(work / f"{name}.dump"), case, look, folder, name)

@@ -39,7 +39,9 @@ def collapse(name, work, material, **variables):
     friction = CASES["material"][material]["friction"]
     lammps("collapse.lmp", work, name=name, friction=friction, until=4, **variables)
     dump = gf.read(work / f"{name}.dump")
-    write_netcdf(filmed(dump.isel(particle=dump.type.values == 1), **variables), HERE / f"{name}.nc")
+    write_netcdf(
+        filmed(dump.isel(particle=dump.type.values == 1), **variables), HERE / f"{name}.nc"
+    )
 
 
 def filmed(dump, gap, glass, **_):

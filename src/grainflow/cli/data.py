@@ -24,7 +24,7 @@ def inspect(
     Parameters
     ----------
     data
-        A file, a folder of frames or a quoted pattern.
+        A film, a file, a folder of frames or a quoted pattern.
     json
         Print the facts as JSON, and draw only if --figure is given.
     figure
@@ -74,7 +74,7 @@ def convert(
     Parameters
     ----------
     data
-        A file, a folder of frames, a quoted pattern or a particle dump.
+        A film, a file, a folder of frames, a quoted pattern or a particle dump.
     out
         The file to write, such as run7.nc.
     overwrite

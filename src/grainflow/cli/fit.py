@@ -22,6 +22,7 @@ from grainflow.rheology.options import Options
 
 _DEFAULTS = Options()
 _DEMO = Path(__file__).parents[1] / "demo"
+_FILM = _DEMO / "film"
 
 
 def fit(
@@ -41,7 +42,7 @@ def fit(
     Parameters
     ----------
     data
-        A file, a folder of frames or a quoted pattern. Several are runs of one material.
+        A film, a file, a folder of frames or a quoted pattern. Several are runs of one material.
     law
         mu-i, constant, linear, barker-gray or free-form.
     fix
@@ -93,11 +94,13 @@ def fit(
     print(f"Report: {output.out / 'report.html'}")
 
 
-def demo(*, out: Path | None = None, overwrite: bool = False) -> None:
+def demo(*, film: bool = False, out: Path | None = None, overwrite: bool = False) -> None:
     """Fit a simulated column collapse that ships with grainflow.
 
     Parameters
     ----------
+    film
+        Start from a film, which is rendered from a simulation of spheres between glass walls.
     out
         Folder for the fields, the figures and the report. Without it, nothing is written.
     overwrite
@@ -105,18 +108,41 @@ def demo(*, out: Path | None = None, overwrite: bool = False) -> None:
     """
     from grainflow.store.folder import Destination
     from grainflow.store.manifest import rheology_files
-    from grainflow.store.netcdf import read_netcdf
 
     with Destination(out, "result", overwrite).claim(rheology_files(1)) if out else nullcontext():
         tune_jax()
-        result = _fit(_DEMO / "observed.nc", gf.MuI(I0=0.3))
-        truth = read_netcdf(_DEMO / "truth.nc")
-        true = (f"{name} {truth.attrs[name]:g}" for name in result.parameters)
-        print(result, f"True values: {', '.join(true)}", sep="\n")
-        _print_errors(gf.score(result, truth))
+        result, truth = _demo_of_film() if film else _demo_of_fields()
         if out:
             gf.save(result, out, overwrite=overwrite, truth=truth)
             print(f"Report: {out / 'report.html'}")
+
+
+def _demo_of_fields() -> tuple[Any, Any]:
+    from grainflow.store.netcdf import read_netcdf
+
+    result = _fit(_DEMO / "observed.nc", gf.MuI(I0=0.3))
+    truth = read_netcdf(_DEMO / "truth.nc")
+    true = (f"{name} {truth.attrs[name]:g}" for name in result.parameters)
+    print(result, f"True values: {', '.join(true)}", sep="\n")
+    _print_errors(gf.score(result, truth))
+    return result, truth
+
+
+def _demo_of_film() -> tuple[Any, None]:
+    from grainflow.io.points import read_points
+    from grainflow.store.case import read_case
+
+    conditions = read_case(_FILM / "case.toml", takes_conditions=True)
+    result = _fit(conditions.pop("data"), None, **conditions)
+    print(
+        result, "The film is rendered from a particle simulation, and is no photograph.", sep="\n"
+    )
+    (inertial, mu), _ = read_points([_FILM / "shear.csv"], False)
+    seen = (inertial >= result.visited[0]) & (inertial <= result.visited[1])
+    print("The same spheres in plane shear, which the fit did not see:")
+    for at, true in zip(inertial[seen], mu[seen], strict=True):
+        print(f"  I = {at:.3f}: mu = {true:.3f}, and {float(result.law(at)):.3f} from the film")
+    return result, None
 
 
 def fit_points(

@@ -138,7 +138,10 @@ def _draw_vectors(
         chosen = chosen[np.unique(random.integers(len(chosen), size=_TUNING.most_vectors))]
     points = positions(flow["u"], chosen)
     kept = region.inside[region.cell_of(points)]
-    chosen, stated = chosen[kept], flow.get(VELOCITY_SD, xr.DataArray(0.0)).broadcast_like(flow["u"])
+    chosen, stated = (
+        chosen[kept],
+        flow.get(VELOCITY_SD, xr.DataArray(0.0)).broadcast_like(flow["u"]),
+    )
     velocity = np.stack([flow[name].values.flat[chosen] for name in "uv"])
     return points[:, kept], velocity, np.nan_to_num(np.abs(stated.values.flat[chosen]))
 

@@ -80,7 +80,9 @@ def _is_held(points: np.ndarray, region: Region, up: np.ndarray, flow: xr.Datase
     normal, (frame, row, column) = outward_normals(points, region), region.cell_of(points)
     steep = np.abs(up @ normal) < _TUNING.held_facing
     velocity, held = np.array([flow["u"].values, flow["v"].values]), np.zeros(len(frame), bool)
-    least = _TUNING.held_speed * np.nanquantile(np.hypot(*velocity), TUNING.observing.speed_quantile)
+    least = _TUNING.held_speed * np.nanquantile(
+        np.hypot(*velocity), TUNING.observing.speed_quantile
+    )
     for index in np.unique(frame[steep]):
         here, now = steep & (frame == index), velocity[:, index]
         beside = nearest_filled(now, np.isfinite(now[0]))[:, row[here], column[here]]

@@ -42,7 +42,10 @@ def open_flow(
 
 
 def prepare(
-    source: xr.Dataset | str | PathLike[str], *, watch: Watcher | None = None, **conditions: Unpack[ConditionKeywords]
+    source: xr.Dataset | str | PathLike[str],
+    *,
+    watch: Watcher | None = None,
+    **conditions: Unpack[ConditionKeywords],
 ) -> xr.Dataset:
     """The flow in grainflow's own layout. `grainflow convert --help` lists the `conditions`.
 
@@ -50,7 +53,9 @@ def prepare(
     `watch` is called with the progress through a film.
     """
     given = build_settings(Conditions, conditions, "A flow")
-    description = revision.without_applied(Description(open_flow(source, given, watch, True), given))
+    description = revision.without_applied(
+        Description(open_flow(source, given, watch, True), given)
+    )
     name = layout.source_of(description.flow)
     refuse_open_questions(description)
     history = revision.history_after(description)

@@ -125,8 +125,15 @@ def series_in(source: str | PathLike[str]) -> tuple[list[File], list[str]]:
             f"{found[0][0]} and {found[1][0].name} both hold velocities, and are not one series. "
             "Name one file, select frames with a pattern such as 'run/*.txt', or move one away."
         )
-    if not found and filmed and ((film := film_among(files, source))[_FEW:] or not series
-        or film[0].suffix in VIDEOS | STACKS):
+    if (
+        not found
+        and filmed
+        and (
+            (film := film_among(files, source))[_FEW:]
+            or not series
+            or film[0].suffix in VIDEOS | STACKS
+        )
+    ):
         return film, []
     if not found and not series:
         raise InputError(f"Found no velocities at {source}. docs/formats.md lists the formats.")
@@ -135,7 +142,9 @@ def series_in(source: str | PathLike[str]) -> tuple[list[File], list[str]]:
 
 def _is_claimed(file: File) -> bool:
     try:
-        return file.suffix in {".zip", *VIDEOS} or reader_of(replace(file)).evidence < Evidence.LAYOUT
+        return (
+            file.suffix in {".zip", *VIDEOS} or reader_of(replace(file)).evidence < Evidence.LAYOUT
+        )
     except InputError:
         return False
 

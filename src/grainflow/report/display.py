@@ -1,13 +1,18 @@
 """A fit's fields at a size fit for showing."""
 
 import base64
+import io
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib import colormaps
+from matplotlib.ticker import MaxNLocator
+from PIL import Image
 
 from grainflow.data.layout import GRID
+from grainflow.data.region import nearest
+from grainflow.report.style import edges_of
 from grainflow.rheology.result.result import RheologyResult
 
 _MOST = {"t": 100, "y": 96, "x": 160}
@@ -16,6 +21,10 @@ _EMPTY, _LEVELS = 255, 250
 
 def axis_label(name: str, kind: str, unit_names: dict[str, str]) -> str:
     return f"{name} [{unit_names.get(kind, 'input units')}]"
+
+
+def speed_label(name: str, unit_names: dict[str, str]) -> str:
+    return f"{name} [{'m/s' if unit_names else 'input units'}]"
 
 
 def picture_of(result: RheologyResult) -> xr.Dataset:
@@ -27,6 +36,11 @@ def picture_of(result: RheologyResult) -> xr.Dataset:
             for at, name in enumerate(GRID)
         }
         thin = {name: index[:: -(-len(index) // _MOST[name])] for name, index in seen.items()}
+        if run.pictures is not None:
+            shown = nearest(run.grains["t"].values, run.pictures["picture_t"].values)
+            thin["t"] = (
+                np.intersect1d(shown, seen["t"]) if np.isin(shown, seen["t"]).any() else thin["t"]
+            )
         fields = result.fields.isel(thin).sortby(list(GRID))
     else:
         region, scales = run.reconstruction.region, run.reconstruction.scales
@@ -43,12 +57,12 @@ def film_of(result: RheologyResult) -> dict[str, Any]:
     picture, names = picture_of(result), result.runs[0].unit_names
     upright = picture.isel(y=slice(None, None, 1 if result.settings["y_axis"] == "down" else -1))
     labels = {
-        "speed": f"speed [{'m/s' if names else 'input units'}]",
+        "speed": speed_label("speed", names),
         "p": axis_label("pressure", "P", names),
         "I": "inertial number I [-]",
         "residual": "residual of the law, over μp [-]",
     }
-    layers = []
+    layers, edges = [], {name: edges_of(upright[name].values) for name in "xy"}
     for name, label in labels.items():
         values = upright[name].values
         top = float(np.nanpercentile(values, 99)) or 1.0
@@ -59,12 +73,30 @@ def film_of(result: RheologyResult) -> dict[str, Any]:
         "flowing": _encode(upright["flowing"].values),
         "times": upright["t"].values.tolist(),
         "start": int(np.argmax(upright["speed"].sum(("x", "y")).values)),
-        "x": upright["x"].values[[0, -1]].tolist(),
-        "y": upright["y"].values[[0, -1]].tolist(),
+        **edges,
+        "ticks": {name: _ticks(*ends) for name, ends in edges.items()},
+        "labels": {name: axis_label(name, "L", names) for name in edges},
+        **_pictures_at(result.runs[0].pictures, upright["t"]),
         "shape": upright["p"].shape[1:],
-        "units": {"length": names.get("L", ""), "time": names.get("T", "")},
+        "time_unit": names.get("T", ""),
         "colours": colormaps["viridis"](np.linspace(0, 1, _LEVELS + 1), bytes=True).tolist(),
     }
+
+
+def _ticks(*ends: float) -> list[float]:
+    low, high = sorted(ends)
+    return [float(at) for at in MaxNLocator(5).tick_values(low, high) if low <= at <= high]
+
+
+def _pictures_at(pictures: xr.DataArray | None, times: xr.DataArray) -> dict[str, Any]:
+    if pictures is None:
+        return {"pictures": []}
+    encoded = []
+    for picture in pictures.sel(picture_t=times.values, method="nearest").values:
+        Image.fromarray(picture).save(file := io.BytesIO(), "JPEG")
+        encoded.append(base64.b64encode(file.getvalue()).decode())
+    edges = [edge for axis in "xy" for edge in edges_of(pictures[f"picture_{axis}"].values)]
+    return {"pictures": encoded, "picture_edges": edges}
 
 
 def _encode(values: np.ndarray) -> str:

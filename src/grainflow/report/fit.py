@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from grainflow.report.display import film_of
+from grainflow.report.evidence import budget_figure, fixed_I0_figure, velocity_figure
+from grainflow.report.methods import methods_of
 from grainflow.report.page import write_page
 from grainflow.report.rheology import curve_figure, packing_figure, pressure_figure
 from grainflow.report.style import save_figure
@@ -31,6 +33,15 @@ def write(
         save_figure(pressure_figure(result, reference), folder / "pressure")
     if shown and any(run.record.packing for run in result.runs):
         save_figure(packing_figure(result), folder / "packing")
+    if shown and result.profiles is not None:
+        save_figure(velocity_figure(result, result.profiles), folder / "velocities")
+    if result.sound and result.budget:
+        save_figure(budget_figure(result), folder / "budget")
+    if result.sound and result.fixed_I0 is not None:
+        save_figure(fixed_I0_figure(result, result.fixed_I0), folder / "fixed_I0")
+    described = result.sound and result.runs and result.runs[0].record.conditions
+    if methods := methods_of(result) if described else []:
+        (folder / "methods.txt").write_text("\n\n".join(methods) + "\n", encoding="utf-8")
     if verified is not None:
         write_netcdf(verified, folder / "verification.nc")
         save_figure(verification_figure(verified), folder / "outlines")
@@ -40,6 +51,7 @@ def write(
         "rheology.html",
         result,
         film=film,
+        methods=methods,
         verified=verified,
         errors=errors,
         estimated=ESTIMATED,

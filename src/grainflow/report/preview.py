@@ -16,7 +16,7 @@ from grainflow.io import dumps
 from grainflow.io.description import Description
 from grainflow.io.preparation import open_flow, prepare
 from grainflow.io.questions import open_questions, orientation_of
-from grainflow.report.style import FAINT, FIT, SERIES
+from grainflow.report.style import FAINT, FIT, SERIES, edges_of
 
 _ARROWS = 1200
 
@@ -34,7 +34,7 @@ def draw_preview(flow: xr.Dataset, given: Conditions, path: Path) -> None:
         flow = _orient(Description(flow, given))
     clock_name = "timestep" if dumps.is_dump(flow) else "t"
     clock = flow[clock_name].values
-    times = np.unique(clock)
+    times = np.unique(flow.get("picture_t", clock))
     times = np.unique(times[(len(times) * np.array([0.1, 0.35, 0.8])).astype(int)])
     figure = Figure((7, 0.8 + 2.8 * len(times)))
     figure.subplots_adjust(
@@ -57,10 +57,10 @@ def draw_preview(flow: xr.Dataset, given: Conditions, path: Path) -> None:
     figure.axes[-1].set_xlabel(f"x [{unit or 'file units'}]", parse_math=False)
     if figure.axes[0].get_legend_handles_labels()[0]:
         figure.legend(
-            *figure.axes[0].get_legend_handles_labels(), ncols=3, frameon=False, loc="upper center"
+            *figure.axes[0].get_legend_handles_labels(), ncols=4, frameon=False, loc="upper center"
         )
     with atomic(path) as partial:
-        figure.savefig(partial, dpi=110)
+        figure.savefig(partial, dpi=160)
 
 
 def _orient(description: Description) -> xr.Dataset:
@@ -80,9 +80,16 @@ def _draw_frame(axis: Any, flow: xr.Dataset, time: float) -> None:
     frame = flow[["u", "v"]].isel({now[0]: now[1]})
     x, y, _ = layout.positions(frame["u"], np.arange(frame["u"].size))
     u, v, valid = frame["u"].values.ravel(), frame["v"].values.ravel(), layout.valid(frame).ravel()
-    axis.plot(
-        x[~valid], y[~valid], ".", ms=1.5, color=FAINT, label="masked or rejected", rasterized=True
-    )
+    empty, colour = ~valid, FIT
+    if layout.PICTURE in flow:
+        picture, colour = flow[layout.PICTURE].sel(picture_t=time), SERIES[1]
+        across, down = (edges_of(picture[f"picture_{name}"].values) for name in "xy")
+        axis.imshow(picture, "gray", extent=(*across, *down[::-1]), vmin=0, vmax=255)
+    if layout.COVER in flow and (cover := flow[layout.COVER].sel(t=time)).max() > 0.5 > cover.min():
+        axis.contour(cover["x"], cover["y"], cover, [0.5], colors=SERIES[2], linewidths=1)
+        axis.plot([], [], color=SERIES[2], lw=1, label="mask")
+        empty &= cover.values.ravel() > 0.5
+    axis.plot(x[empty], y[empty], ".", ms=1.5, color=FAINT, label="no vector", rasterized=True)
     shown = np.random.default_rng(0).permutation(np.flatnonzero(valid))[:_ARROWS]
     if len(shown):
         usual = np.percentile(np.hypot(u[shown], v[shown]), 95) or 1.0
@@ -91,7 +98,8 @@ def _draw_frame(axis: Any, flow: xr.Dataset, time: float) -> None:
             y[shown],
             u[shown],
             v[shown],
-            color=FIT,
+            color=colour,
+            label="velocity",
             angles="xy",
             scale=30 * usual,
             width=0.002,
@@ -112,6 +120,7 @@ def _draw_frame(axis: Any, flow: xr.Dataset, time: float) -> None:
     downward = flow.attrs["y_axis"] == "down"
     axis.yaxis.set_inverted(downward)
     arrow = 30 * up_of(flow) * [1, -1 if downward else 1]
+    style = {"arrowstyle": "->", "color": SERIES[0]}
     axis.annotate(
-        "g", (0.93, 0.6), arrow, "axes fraction", "offset points", {"arrowstyle": "->"}, ha="center"
+        "g", (0.93, 0.6), arrow, "axes fraction", "offset points", style, ha="center", c=SERIES[0]
     )

@@ -1,6 +1,7 @@
 """Figures of a fitted law and of the pressure."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -8,44 +9,50 @@ from matplotlib.figure import Figure
 
 from grainflow.physics.laws import MuI
 from grainflow.report.display import axis_label, picture_of
-from grainflow.report.style import FAINT, FIT, REFERENCE, SERIES, panels
+from grainflow.report.style import FAINT, FIT, REFERENCE, SERIES, panels, plain_log_axis
 from grainflow.rheology.result.result import RheologyResult
+
+_BEYOND, _LEAST_I, _STEPS, _MOST_POINTS = 1.6, 1e-3, 120, 2000
 
 
 def curve_figure(result: RheologyResult, true: Mapping[str, float]) -> Figure:
-    figure, (axis,) = panels(1, 1, (6.4, 4))
+    """On a linear axis of I, and on a logarithmic one."""
+    figure, axes = panels(1, 2, (9, 4), sharey=True)
     low, high = result.visited
-    end = 1.6 * max(high, 1e-3)
-    curve = result.curve.interp(I=np.union1d(np.linspace(0, min(end, 10), 200), [low, high]))
-    inertial, seen = curve["I"].values, (curve["I"].values >= low) & (curve["I"].values <= high)
-    axis.fill_between(inertial, curve["low"], curve["high"], color=FAINT, alpha=0.2, lw=0)
-    axis.fill_between(
-        inertial, curve["low"], curve["high"], seen, color=FIT, alpha=0.25, lw=0, label="95% band"
-    )
+    end = min(_BEYOND * max(high, _LEAST_I), float(result.curve["I"].max()))
+    start = max(low, _LEAST_I * end) / _BEYOND**2
+    spread = np.linspace(0, end, _STEPS), np.geomspace(start, end, _STEPS), [low, high]
+    curve = result.curve.interp(I=np.unique(np.concatenate(spread)))
+    for axis in axes:
+        _draw_curve(axis, result, curve, true)
+        axis.set_xlabel("inertial number I [-]")
+    axes[0].set(ylabel="friction μ [-]", xlim=(0, end))
+    plain_log_axis(axes[1])
+    axes[1].set_xlim(start, end)
+    axes[1].legend(frameon=False, loc="upper left", fontsize=9)
+    if not result.sound:
+        figure.suptitle("Not an answer: the model failed its checks", color=SERIES[0])
+    return figure
+
+
+def _draw_curve(
+    axis: Any, result: RheologyResult, curve: xr.Dataset, true: Mapping[str, float]
+) -> None:
+    (low, high), inertial = result.visited, curve["I"].values
+    seen, band = (inertial >= low) & (inertial <= high), (curve["low"], curve["high"])
+    axis.fill_between(inertial, *band, color=FAINT, alpha=0.2, lw=0)
+    axis.fill_between(inertial, *band, seen, color=FIT, alpha=0.25, lw=0, label="95% band")
     axis.plot(inertial[seen], curve["mu"][seen], color=FIT, lw=2, label="fit, where the data reach")
     axis.plot(inertial, curve["mu"].where(~seen), color=FAINT, ls=":", lw=2, label="extrapolation")
     if MuI().parameters.keys() <= true.keys():
-        axis.plot(
-            inertial, MuI().at(true)(inertial), color=REFERENCE, ls="--", lw=1, label="reference"
-        )
-    if result.points is not None:
-        shown = result.points.isel(
-            point=slice(None, None, 1 + result.points.sizes["point"] // 2000)
-        )
-        axis.errorbar(
-            shown["I"],
-            shown["mu"],
-            shown.get("error"),
-            fmt="o",
-            ms=3,
-            color=REFERENCE,
-            label="measured",
-        )
-    if not result.sound:
-        axis.set_title("Not an answer: the model failed its checks", color=SERIES[0])
-    axis.set(xlabel="inertial number I [-]", ylabel="friction μ [-]", xlim=(0, end))
-    axis.legend(frameon=False, loc="lower right")
-    return figure
+        reference = MuI().at(true)(inertial)
+        axis.plot(inertial, reference, color=REFERENCE, ls="--", lw=1, label="reference")
+    if (points := result.points) is not None:
+        points = points.isel(point=slice(None, None, 1 + points.sizes["point"] // _MOST_POINTS))
+        label = "in bins of I, with no law" if result.runs else "measured"
+        label += ", ± standard error" * ("error" in points)
+        columns = points["I"], points["mu"], points.get("error")
+        axis.errorbar(*columns, fmt="o", ms=3, lw=1, color=REFERENCE, label=label)
 
 
 def packing_figure(result: RheologyResult) -> Figure:
@@ -54,8 +61,7 @@ def packing_figure(result: RheologyResult) -> Figure:
         if measured := run.record.packing:
             axis.plot(measured["I"], measured["packing"], "o-", label=f"run {number}")
     axis.set(xlabel="inertial number I [-]", ylabel="measured packing φ [-]", xlim=0)
-    if result.runs[1:]:
-        axis.legend(frameon=False)
+    axis.legend(frameon=False)
     return figure
 
 
@@ -83,20 +89,22 @@ def pressure_figure(result: RheologyResult, reference: xr.Dataset | None) -> Fig
             ylabel=axis_label("y", "L", names),
         )
         axis.yaxis.set_inverted(downward)
-        for row, colour in zip(rows, SERIES, strict=False):
-            axis.axhline(float(frame["y"][row]), color=colour, lw=1)
-            style = "-" if title == "reference" or len(maps) == 1 else "--"
-            axes[-1].plot(
-                frame["x"],
-                pressure[row],
-                style,
-                color=colour,
-                label=title if row == rows[0] else None,
-            )
+    for row, colour in zip(rows, SERIES, strict=False):
+        height, along = float(frame["y"][row]), frame.isel(y=row)
+        for axis in axes[:-1]:
+            axis.axhline(height, color=colour, lw=1)
+        label = f"y = {height:.3g} {names.get('L', '')}"
+        axes[-1].plot(along["x"], along["p"].where(along["flowing"]), color=colour, label=label)
+        axes[-1].plot(along["x"], along["p"], ":", color=colour)
+        if "reference" in maps:
+            axes[-1].plot(along["x"], maps["reference"][row], "--", color=REFERENCE, lw=0.8)
+    axes[-1].plot([], [], ":", color=FAINT, label="at rest, from the closure")
+    if "reference" in maps:
+        axes[-1].plot([], [], "--", color=REFERENCE, lw=0.8, label="reference")
     resting = (frame["flowing"] == 0).where(np.isfinite(frame["p"]))
     axes[-2].contourf(frame["x"], frame["y"], resting, [0.5, 1.5], colors="none", hatches=["///"])
     axes[-2].set_title("hatched: at rest", loc="right", fontsize=8)
     figure.colorbar(axes[0].collections[0], ax=axes[:-1], label=axis_label("p", "P", names))
     axes[-1].set(xlabel=axis_label("x", "L", names), ylabel=axis_label("p", "P", names))
-    axes[-1].legend(frameon=False)
+    axes[-1].legend(frameon=False, fontsize=8)
     return figure

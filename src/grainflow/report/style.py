@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 FIT, REFERENCE, FAINT = "#1f5fa8", "#222222", "#9a9a9a"
 SERIES = ("#d1495b", "#edae49", "#00a08a", "#7b4ea3", "#30638e")
@@ -19,6 +21,19 @@ def panels(
 ) -> tuple[Figure, Any]:
     figure = Figure(size, layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing).ravel()
+
+
+def plain_log_axis(axis: Any) -> None:
+    """Makes x logarithmic, with numbers that need no typesetting."""
+    axis.set_xscale("log")
+    axis.xaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_formatter=NullFormatter())
+    axis.xaxis.set_major_formatter("{x:g}")
+
+
+def edges_of(centres: np.ndarray) -> list[float]:
+    """Of a row of equal cells."""
+    half = (centres[-1] - centres[0]) / max(len(centres) - 1, 1) / 2
+    return [float(centres[0] - half), float(centres[-1] + half)]
 
 
 def symbol(name: str) -> str:

@@ -29,6 +29,7 @@ from grainflow.rheology.options import Options
 from grainflow.rheology.problem import RheologyProblem, Unknowns
 from grainflow.rheology.result.assembly import assemble_result
 from grainflow.rheology.result.assumptions import list_assumptions
+from grainflow.rheology.result.evidence import compare_profiles
 from grainflow.rheology.result.result import RheologyResult
 from grainflow.rheology.result.summary import summarise_run
 from grainflow.settings import build_settings, drop_unset, pop_settings
@@ -139,6 +140,7 @@ def conclude(
         converged=converged,
         history=[{"run": i} | row for i, done in enumerate(trainings) for row in done.history],
         runs=fitted,
+        profiles=compare_profiles(runs[0]),
         assumptions=list_assumptions([run.record for run in fitted]),
         **record,
     )

@@ -41,7 +41,11 @@ def numbered_file(stem: str, run: int) -> str:
 
 
 def rheology_files(
-    runs: int, converged: bool = True, verified: bool = False, packing: bool = False
+    runs: int,
+    converged: bool = True,
+    verified: bool = False,
+    packing: bool = False,
+    evidence: bool = True,
 ) -> list[str]:
     """Those of a fit to so many flows, which is none for a fit to points."""
     shown = converged and runs > 0
@@ -49,6 +53,9 @@ def rheology_files(
     stems = ("model", "fields") if converged else ("model",)
     arrays = [numbered_file(stem, run) for stem in stems for run in range(runs)]
     arrays += ["verification.nc"] * verified
+    if evidence and converged:
+        figures |= {"budget": True, "fixed_I0": True, "velocities": shown}
+        arrays += ["points.csv", "methods.txt"] * shown
     return ["curve.csv", *arrays, *_common(figures | {"outlines": verified}, trained=runs > 0)]
 
 
@@ -124,7 +131,8 @@ def _files_of_record(folder: Path) -> list[str]:
             )
         packing = any(run.get("packing") for run in record["runs"])
         verified = (folder / "verification.nc").is_file()
-        return rheology_files(len(record["runs"]), converged, verified, packing)
+        evidence = record["profiles"] is not None or record["fixed_I0"] is not None
+        return rheology_files(len(record["runs"]), converged, verified, packing, evidence)
     except (InputError, KeyError, TypeError):
         return []
 

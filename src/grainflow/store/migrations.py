@@ -22,7 +22,12 @@ def _from_2(record: Record) -> Record:
     return {"reading": [], "tuning": {}} | record
 
 
-_STEPS: dict[int, Callable[[Record], Record]] = {1: _from_1, 2: _from_2}
+def _from_3(record: Record) -> Record:
+    """A fit kept no velocity profiles, and did not try other values of I0."""
+    return record | ({"fixed_I0": None, "profiles": None} if record["kind"] == "rheology" else {})
+
+
+_STEPS: dict[int, Callable[[Record], Record]] = {1: _from_1, 2: _from_2, 3: _from_3}
 
 
 def migrate(record: Record) -> Record:

@@ -9,7 +9,7 @@ from typing import Any, NotRequired, TypedDict, TypeVar, cast
 
 import xarray as xr
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 Schema = TypeVar("Schema")
 
 
@@ -90,6 +90,8 @@ class RheologyRecord(TypedDict):
     error_budget: list[ErrorEntry]
     runs: list[RunEntry]
     points: dict[str, list[float]] | None
+    fixed_I0: dict[str, list[float]] | None
+    profiles: dict[str, list[float]] | None
 
 
 class SegregationRecord(TypedDict):
@@ -119,7 +121,8 @@ MODEL_GROUPS = (
     ("setting_", ("gravity", "diameter", "packing", "wall_gap", "speed", "noise")),
 )
 """The prefixes and names of the network, its scaling, the region and the conditions in model.nc.
-It also holds correction, flowing_rate, grains and, from format 2, pressure_deviation."""
+It also holds correction, flowing_rate, grains, from format 2 pressure_deviation, and from format 4
+a film's picture."""
 
 
 def pick(schema: type[Schema], source: Any) -> Schema:
@@ -132,5 +135,5 @@ def columns_of(points: xr.Dataset | None) -> dict[str, list[float]] | None:
     return None if points is None else {str(name): points[name].values.tolist() for name in points}
 
 
-def points_of(columns: dict[str, list[float]] | None) -> xr.Dataset | None:
+def points_of(columns: Mapping[str, Any] | None) -> xr.Dataset | None:
     return None if not columns else xr.Dataset({k: ("point", one) for k, one in columns.items()})

@@ -10,19 +10,22 @@ from dataclasses import dataclass
 class Motion:
     """Which pictures are compared, and how."""
 
-    grain_pixels: tuple[int, int] = (4, 7)
-    """A smaller grain counts as the first. Pictures are shrunk until it is no more than the last."""
+    grain_pixels: tuple[int, int] = (4, 5)
+    """A smaller grain counts as the first. Pictures shrink until it is no more than the last."""
+    short_film: tuple[int, int] = (10, 20_000_000)
+    """A grain keeps up to the first while the film has fewer pixels in all than the second. Its
+    steps are small, and it costs little."""
     grain_per_blob: float = 4.0
     """Times the scale at which a picture has most blobs: a grain, if nobody states its size."""
     contrast: float = 24.0
     """Grey levels, of 255: the RMS to which a picture's texture is brought."""
-    probes: int = 600
+    probes: int = 400
     """The most places at which each step from one picture to the next is surveyed."""
     least_probe_texture: float = 0.1
     """Of that of the best probes. A probe with less sees the air."""
     fast_quantile: float = 0.98
     """Of the probes' steps: that of the fast grains."""
-    aimed_step: float = 0.6
+    aimed_step: float = 0.7
     """How far the fast grains move between two compared pictures, if the frame rate allows."""
     longest_gap: int = 50
     """Pictures between two that are compared."""
@@ -32,9 +35,9 @@ class Motion:
     """Fields part further to stay below it."""
     still: float = 0.02
     """Of the fastest step. Slower stretches, as before a gate opens, give no field."""
-    patch: tuple[int, int] = (8, 4)
+    patch: tuple[int, int] = (8, 6)
     """Pixels: the side of the optical flow's patches, and their spacing."""
-    descents: int = 12
+    descents: int = 6
     """Gauss-Newton steps on each patch."""
     dense: float = 0.7
     """A cell has a vector if grains cover this share of it."""
@@ -73,7 +76,7 @@ class Outline:
     """On either side of the texture's edge: where the true one is looked for."""
     edge_blur: float = 0.5
     """Smooths single grains out of the edge."""
-    inset: float = 0.4
+    inset: float = 0.33
     """An outline runs over the tops of the grains, so far above where the packing has halved."""
     thinnest: float = 2.0
     """A thinner layer is a glued bed, a wire or grains in flight."""
@@ -91,15 +94,20 @@ class Faults:
     """Steps on either side, with which one is compared."""
     repeat: float = 0.15
     """Of its neighbours. After a smaller step, the picture is a repeat."""
+    habit: tuple[float, float] = (0.1, 0.45)
+    """If the first share of the pictures are repeats, the second stands for `repeat`: among slow
+    grains, the noise of compression hides the others."""
     jump: float = 1.6
     """Times its neighbours. A longer step has lost pictures."""
+    most_missing: int = 5
+    """Pictures in one jump. More are miscounted."""
     least_probes: int = 5
     """That move, for a step to be judged."""
     flicker: float = 0.015
     """RMS change of the brightness from its running mean, from which it is named."""
     flicker_span: int = 41
     """Pictures in that mean."""
-    blur: float = 0.6
+    blur: float = 0.7
     """The fast grains' squared gradient along their motion, over that across it. Less is blur."""
     longest_step: float = 1.5
     """Of the fast grains, between pictures. Beyond it a grain is mistaken for its neighbour."""

@@ -60,7 +60,10 @@ def _find_repeats(sizes: np.ndarray) -> np.ndarray:
     padded = np.pad(sizes, reach, mode="reflect")
     largest = np.lib.stride_tricks.sliding_window_view(padded, reach).max(1)
     beside = np.minimum(largest[: len(sizes)], largest[reach + 1 :])
-    repeated = (beside > _FAULTS.least_step) & (sizes < _FAULTS.repeat * beside)
+    repeated = (sizes < _FAULTS.repeat * beside) & (beside > _FAULTS.least_step)
+    share, looser = _FAULTS.habit
+    if repeated.mean() > share:
+        repeated = sizes < looser * beside
     # A film that starts from rest has a first step that is small, but not nothing.
     repeated[:1] &= sizes[:1] == 0
     return repeated
@@ -68,14 +71,19 @@ def _find_repeats(sizes: np.ndarray) -> np.ndarray:
 
 def _ratio_to_neighbours(steps: np.ndarray, index: int) -> float:
     """The median, over the probes that move, of the step over that of the steps around it."""
-    reach = min(_FAULTS.neighbours, index, len(steps) - 1 - index)  # even, for a flow that speeds up
+    reach = min(
+        _FAULTS.neighbours, index, len(steps) - 1 - index
+    )  # even, for a flow that speeds up
     around = steps[index - reach : index + reach + 1]
     around = around[:, np.isfinite(around).all(0)]
     usual = np.median(around.real, axis=0) + 1j * np.median(around.imag, axis=0)
     moving = np.abs(usual) > _FAULTS.least_step
     if moving.sum() < _FAULTS.least_probes:
         return 1.0
-    return float(np.median((around[reach, moving] / usual[moving]).real))
+    ratios, sizes = (around[reach, moving] / usual[moving]).real, np.abs(usual[moving])
+    if np.median(ratios) > _FAULTS.jump:  # over a long jump only slow grains are still followed
+        ratios = ratios[np.argsort(sizes)[: max(len(sizes) // 3, _FAULTS.least_probes)]]
+    return float(np.median(ratios))
 
 
 def choose_triples(clock: Clock, grain: int, cells: int, skipped: list[int]) -> np.ndarray:

@@ -15,7 +15,14 @@ _LISTED = 5
 _WORST_TENTH = 0.9
 
 
-def name_clock_faults(clock: Clock) -> list[str]:
+def check_clock(clock: Clock, used: np.ndarray, name: str) -> list[str]:
+    """`used` are the indices of the pictures that are compared."""
+    for index, missing in clock.jumps.items():
+        if missing > _TUNING.most_missing and used.min() < index <= used.max():
+            raise InputError(
+                f"{name} has dropped too many pictures before number {index + 1} for their time to "
+                "be told. Leave out those on one side with --skip-frames."
+            )
     notes = []
     if len(clock.repeats):
         notes.append(
@@ -75,8 +82,8 @@ def check_fields(fields: Field, clock: Clock, gap: float, grain: int, name: str)
     if not moving(fields, gap).sum() > TUNING.observing.speck:
         raise no_motion(name)
     note = (
-        f"The fast grains are blurred by their motion: they are {sharpness**0.5:.0%} as sharp along "
-        "it as across it. A shorter exposure would sharpen their vectors."
+        f"The fast grains are blurred by their motion: they are {sharpness**0.5:.0%} as sharp "
+        "along it as across it. A shorter exposure would sharpen their vectors."
     )
     return [note] * bool(blurred)
 

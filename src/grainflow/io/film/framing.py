@@ -46,7 +46,7 @@ class Framing:
         return self.cell / (CELL * self.grain)
 
     def axis(self, index: int, points: int) -> np.ndarray:
-        """The centres of so many points along x (0) or y (1), in pixels from the picture's corner."""
+        """The centres of so many points along x (0) or y (1), in the picture's pixels."""
         step = self.cells[index] * self.cell / points
         return self.corner[index] + (np.arange(points) + 0.5) * step
 
@@ -59,16 +59,19 @@ class Framing:
         (x, y), (across, down) = self.corner, np.multiply(self.cells, self.cell)
         part = np.rot90(picture, self.turns)[y : y + down, x : x + across]
         size = [cells * CELL * self.grain for cells in self.cells]
-        return cv2.resize(np.ascontiguousarray(part, np.float32), size, interpolation=cv2.INTER_AREA)
+        return cv2.resize(
+            np.ascontiguousarray(part, np.float32), size, interpolation=cv2.INTER_AREA
+        )
 
     def take(self, pictures: Pictures, wanted: Iterable[int]) -> Iterator[np.ndarray]:
         return (self.apply(picture, pictures.name) for picture in pictures.take(wanted))
 
 
 def choose_framing(
-    picture: np.ndarray, name: str, diameter: float, crop: Sequence[float] | None, turns: int
+    film: Pictures, diameter: float, crop: Sequence[float] | None, turns: int
 ) -> Framing:
     """`diameter` and `crop`, as x0, x1, y0 and y1, are in the upright picture's pixels."""
+    (picture,), name = film.take([0]), film.name
     height, width = np.rot90(picture, turns).shape
     x0, x1, y0, y1 = map(round, crop or (0, width, 0, height))
     if min(x0, y0) < 0 or x1 > width or y1 > height:
@@ -85,6 +88,8 @@ def choose_framing(
             f"{name} shows {x1 - x0} x {y1 - y0} pixels, too few for grains of {diameter:.3g}. "
             "Check --grain-diameter, --pixel-scale and --crop."
         )
+    finest, pixels = _TUNING.short_film
+    most = max(most, min(finest, int((pixels / len(film) / np.prod(cells)) ** 0.5 / CELL)))
     # What is left over goes at the top, where there is air.
     return Framing(picture.shape, turns, (x0, y1 - cells[1] * cell), cells, cell, min(grain, most))
 
@@ -92,7 +97,9 @@ def choose_framing(
 def apparent_diameter(picture: np.ndarray) -> float:
     """In pixels, from the scale s at which s^2 sqrt|det Hessian| is largest. Edges have none."""
     picture, pixel, strengths = np.ascontiguousarray(picture, np.float32), 1, []
-    for scale in _BLOB_SCALES[_BLOB_SCALES * _TUNING.grain_per_blob * CELL < min(picture.shape) / 2]:
+    for scale in _BLOB_SCALES[
+        _BLOB_SCALES * _TUNING.grain_per_blob * CELL < min(picture.shape) / 2
+    ]:
         if scale / pixel >= 4 * _BLOB_SCALES[0]:
             picture, pixel = cv2.resize(picture, None, None, 0.5, 0.5, cv2.INTER_AREA), 2 * pixel
         smooth = blur(picture, scale / pixel)

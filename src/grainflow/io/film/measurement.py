@@ -1,6 +1,6 @@
 """`measure_film`: two passes over the pictures, of which few are held at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import cv2
@@ -27,8 +27,39 @@ from grainflow.threads import in_turn
 from grainflow.tuning import TUNING
 
 _FEWEST = 3
-_SHOWN, _SHOWN_SIDE, _SHOWN_RANGE = 30, 720, (0.1, 99.9)
+_SHOWN, _SHOWN_SIDE, _SHOWN_RANGE = 24, 640, (0.1, 99.9)
 """The pictures that are kept for figures: how many, their longer side, and their percentiles."""
+
+_HELD_BYTES = 2**28
+"""A film that is smaller once it is framed is decoded only once."""
+
+
+class _Reel:
+    """A film's framed pictures, with the progress through them."""
+
+    def __init__(self, film: Pictures, framing: Framing, watch: Watcher | None) -> None:
+        self._film, self._framing, self._watch = film, framing, watch
+        self._held: list[np.ndarray] = []
+        self.samples: list[np.ndarray] = []
+
+    def first_pass(self) -> Iterator[np.ndarray]:
+        count = len(self._film)
+        sampled = evenly(count, TUNING.outline.samples).tolist()
+        for index, picture in enumerate(self._framing.take(self._film, range(count))):
+            self.samples += [picture] * (index in sampled)
+            self._held += [picture] * (count * picture.nbytes < _HELD_BYTES)
+            self._report(index, done=0)
+            yield picture
+
+    def second_pass(self, wanted: list[int]) -> Iterator[np.ndarray]:
+        again = self._framing.take(self._film, wanted)
+        for index in wanted:
+            self._report(index, done=len(self._film))
+            yield self._held[index] if self._held else next(again)
+
+    def _report(self, index: int, done: int) -> None:
+        if self._watch:
+            self._watch(Progress(done + index, 2 * len(self._film), {"picture": index + 1}))
 
 
 def measure_film(film: Pictures, description: Description, watch: Watcher | None) -> xr.Dataset:
@@ -40,23 +71,15 @@ def measure_film(film: Pictures, description: Description, watch: Watcher | None
         )
     given, framing = description.given, frame_film(film, description)
     skipped = [] if given.skip_frames is None else frame_numbers(given.skip_frames, len(film))
-    sampled, samples = set(evenly(len(film), TUNING.outline.samples).tolist()), []
-
-    def take(wanted: Iterable[int], passes: int) -> Iterator[np.ndarray]:
-        for index, picture in zip(wanted, framing.take(film, wanted), strict=True):
-            if not passes and index in sampled:
-                samples.append(picture)
-            if watch:
-                watch(Progress(passes * len(film) + index, 2 * len(film), {"picture": index + 1}))
-            yield picture
-
-    surveyed = survey(take(range(len(film)), 0), framing.grain)
+    reel = _Reel(film, framing, watch)
+    surveyed = survey(reel.first_pass(), framing.grain)
     clock = read_clock(surveyed.steps, film.counts)
     places = choose_triples(clock, framing.grain, int(np.prod(framing.cells)), skipped)
     if not len(places):
         raise faults.no_motion(film.name)
     triples, ticks = clock.pictures[places], clock.ticks[places]
-    finder = GrainFinder.learn(samples, framing.grain)
+    notes = [*film.notes, *faults.check_clock(clock, triples, film.name)]
+    finder = GrainFinder.learn(reel.samples, framing.grain)
     covers = covers_for(film, framing, triples[:, 1].tolist(), finder, given.mask)
     shown = evenly(len(triples), _SHOWN)
 
@@ -65,15 +88,14 @@ def measure_film(film: Pictures, description: Description, watch: Watcher | None
         field = measure_field(pictures, ticks[index], cover(pictures[1]), framing.grain)
         return field, _shrink(pictures[1]) if index in shown else None
 
-    threes = _in_threes(triples, take(np.unique(triples).tolist(), 1))
+    threes = _in_threes(triples, reel.second_pass(np.unique(triples).tolist()))
     measured = list(in_turn(measure, zip(range(len(triples)), threes, covers, strict=False)))
     fields = Field(*map(np.array, zip(*(field for field, _ in measured), strict=True)))
     gap = float(np.median(np.diff(ticks)))
-    notes = [*film.notes, *faults.name_clock_faults(clock)]
     notes += faults.name_flicker(surveyed.brightness)
     notes += faults.check_fields(fields, clock, gap, framing.grain, film.name)
     if stated := stated_diameter(description):
-        apparent = framing.shrink * np.median([apparent_diameter(one) for one in samples[::4]])
+        apparent = framing.shrink * np.median([apparent_diameter(one) for one in reel.samples[::4]])
         notes += faults.name_wrong_size(stated, float(apparent))
     flow = _as_flow(_without_fixtures(fields, gap), ticks[:, 1], framing)
     flow[PICTURE] = _as_pictures([measured[i][1] for i in shown], ticks[shown, 1], framing)
@@ -104,7 +126,9 @@ def _as_flow(fields: Field, ticks: np.ndarray, framing: Framing) -> xr.Dataset:
     depth, (grains, share) = CELL * fields.cover.sum(1, keepdims=True), TUNING.motion.front
     sound = fields.followed & (depth >= min(grains, share * depth.max()))
     speeds = {"u": fields.velocity.real, "v": fields.velocity.imag, VELOCITY_SD: fields.deviation}
-    variables = {name: np.where(sound, one * framing.shrink, np.nan) for name, one in speeds.items()}
+    variables = {
+        name: np.where(sound, one * framing.shrink, np.nan) for name, one in speeds.items()
+    }
     variables |= {"grains": fields.cover > 0.5, COVER: fields.cover}
     x, y = (framing.axis(axis, count) for axis, count in enumerate(framing.cells))
     return xr.Dataset(
@@ -121,6 +145,9 @@ def _shrink(picture: np.ndarray) -> np.ndarray:
 
 def _as_pictures(pictures: list[np.ndarray], ticks: np.ndarray, framing: Framing) -> xr.DataArray:
     low, high = np.percentile(pictures[len(pictures) // 2], _SHOWN_RANGE)
-    grey = np.clip((np.array(pictures) - low) * (255 / (high - low or 1)), 0, 255).astype(np.uint8)
+    gain = 255 / (high - low or 1)
+    grey = np.array(
+        [cv2.addWeighted(p, gain, p, 0, -low * gain, dtype=cv2.CV_8U) for p in pictures]
+    )
     places = ticks.astype(float), framing.axis(1, grey.shape[1]), framing.axis(0, grey.shape[2])
     return xr.DataArray(grey, dict(zip(PICTURE_AXES, places, strict=True)))

@@ -54,8 +54,8 @@ def measure_field(
 ) -> Field:
     """With the steps b and f from the middle picture to the others, and <> the mean over grains,
 
-        u = <f - b> / (t_f - t_b)
-        deviation^2 = error_per_discord^2 <|f / t_f - b / t_b|^2> / 8 + (least_error / t_f)^2
+    u = <f - b> / (t_f - t_b)
+    deviation^2 = error_per_discord^2 <|f / t_f - b / t_b|^2> / 8 + (least_error / t_f)^2
     """
     cell = CELL * grain
     whole = Field(*np.zeros((len(Field._fields), *np.floor_divide(cover.shape, cell)), np.float32))
@@ -75,7 +75,9 @@ def measure_field(
     step, discord = (forth - back) / (late - early), forth / late - back / early
     velocity = whole.velocity[cells] = mean(step[..., 0]) + 1j * mean(step[..., 1])
     spread = np.sqrt(mean(discord[..., 0] ** 2 + discord[..., 1] ** 2) / 8)
-    whole.deviation[cells] = np.hypot(_TUNING.error_per_discord * spread, _TUNING.least_error / late)
+    whole.deviation[cells] = np.hypot(
+        _TUNING.error_per_discord * spread, _TUNING.least_error / late
+    )
 
     middle = now.astype(np.float32) - 128
     others = _undo(before, back) + _undo(after, forth) - 256

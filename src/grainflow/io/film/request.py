@@ -38,8 +38,7 @@ def frame_film(pictures: Pictures, description: Description) -> Framing:
     if not (diameter := stated_diameter(description)):
         looks = np.unique(np.linspace(0, len(pictures) - 1, _LOOKS).astype(int))
         diameter = float(np.median([apparent_diameter(one) for one in pictures.take(looks)]))
-    (first,) = pictures.take([0])
-    return choose_framing(first, pictures.name, diameter, _crop(description), _turns(description))
+    return choose_framing(pictures, diameter, _crop(description), _turns(description))
 
 
 def _crop(description: Description) -> list[float] | None:

@@ -1,19 +1,22 @@
 """A first, light pass over every picture: how bright it is, and how far its grains have moved."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from grainflow.io.film.framing import texture_of
+from grainflow.threads import in_turn
 from grainflow.tuning import TUNING
 
 _TUNING = TUNING.motion
 _LEVELS = 2
 """Of the pyramid, which then reaches several grains."""
 
-_STOP = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.01
+_STOP = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.02
 _SPACING = 3
 """Grains between probes, at least."""
 
@@ -24,23 +27,23 @@ class Survey:
     """Of each picture."""
 
     steps: np.ndarray
-    """Pixels from each picture to the next, as x + iy, at each probe. NaN where it sees no grains."""
+    """Pixels from each picture to the next, as x + iy, at each probe. NaN in the air."""
 
 
 def survey(pictures: Iterable[np.ndarray], grain: int) -> Survey:
     """Lucas and Kanade's method, at probes that stay where they are."""
-    brightness, steps, before, probes = [], [], None, np.zeros(0)
-    for picture in pictures:
-        now = texture_of(picture, grain)
-        brightness.append(cv2.mean(picture)[0])
-        if before is None:
-            probes = _place_probes(picture.shape, grain)
-        else:
-            steps.append(_step(before, now, probes, grain))
-        before = now
+    brightness = []
+
+    def textures() -> Iterator[np.ndarray]:
+        for picture in pictures:
+            brightness.append(cv2.mean(picture)[0])
+            yield texture_of(picture, grain)
+
+    steps = list(in_turn(lambda pair: _step(*pair, grain), pairwise(textures())))
     return Survey(np.array(brightness), np.array(steps))
 
 
+@cache
 def _place_probes(shape: tuple[int, ...], grain: int) -> np.ndarray:
     spacing = max(_SPACING * grain, (np.prod(shape) / _TUNING.probes) ** 0.5)
     x, y = np.meshgrid(*(np.arange(spacing / 2, size, spacing) for size in shape[::-1]))
@@ -48,7 +51,8 @@ def _place_probes(shape: tuple[int, ...], grain: int) -> np.ndarray:
     return np.column_stack([x.ravel(), y.ravel()]).astype(np.float32)
 
 
-def _step(before: np.ndarray, now: np.ndarray, probes: np.ndarray, grain: int) -> np.ndarray:
+def _step(before: np.ndarray, now: np.ndarray, grain: int) -> np.ndarray:
+    probes = _place_probes(now.shape, grain)
     moved, found, texture = cv2.calcOpticalFlowPyrLK(
         before,
         now,

@@ -6,7 +6,15 @@ import numpy as np
 import xarray as xr
 
 from grainflow import units
-from grainflow.data.layout import COVER, GROUPS, MASKED_OUT, PICTURE, PICTURE_AXES, VELOCITY_SD, source_of
+from grainflow.data.layout import (
+    COVER,
+    GROUPS,
+    MASKED_OUT,
+    PICTURE,
+    PICTURE_AXES,
+    VELOCITY_SD,
+    source_of,
+)
 from grainflow.errors import InputError, NoData
 from grainflow.io.file import File
 from grainflow.io.formats.columns import GOOD_IF_ONE, TIME_NAMES, U_NAMES, V_NAMES
@@ -16,7 +24,11 @@ from grainflow.io.table import is_flag_name, parse_label, unknown_flag
 from grainflow.store.netcdf import CLASSIC, read_netcdf
 
 _ALIASES = {"u": U_NAMES, "v": V_NAMES, "x": ("x",), "y": ("y",), "t": (*TIME_NAMES, "frame")}
-_KNOWN = {alias for aliases in _ALIASES.values() for alias in aliases} | {"grains", "solidfraction", "velocitysd"}
+_KNOWN = {alias for aliases in _ALIASES.values() for alias in aliases} | {
+    "grains",
+    "solidfraction",
+    "velocitysd",
+}
 _CONVERTED = ("mass", "momentum_x", "momentum_y", MASKED_OUT, COVER, PICTURE, *PICTURE_AXES)
 _SMALL = 10**7
 """Values in all. A file of grainflow's own with fewer is loaded whole."""

@@ -18,7 +18,10 @@ def draw_by_shear(observations: Observations, count: int, seed: int) -> Observat
     weight = measured_shear_rate(observations) + 1e-9
     used = np.random.default_rng([seed, 3]).choice(len(weight), count, False, weight / weight.sum())
     return replace(
-        observations, points=observations.points[:, used], velocity=observations.velocity[:, used], deviation=observations.deviation[used]
+        observations,
+        points=observations.points[:, used],
+        velocity=observations.velocity[:, used],
+        deviation=observations.deviation[used],
     )
 
 

@@ -10,6 +10,7 @@ from grainflow.rheology.budget.sources import itemise_errors
 from grainflow.rheology.checks.rivals import check_applicability, check_shape, compare_laws
 from grainflow.rheology.problem import WALL_FRICTION
 from grainflow.rheology.result.curve import advise, tabulate_curve
+from grainflow.rheology.result.evidence import bin_friction, vary_fixed_I0
 from grainflow.rheology.result.result import RheologyResult
 from grainflow.uncertainty.curve_residuals import CurveResiduals
 from grainflow.uncertainty.estimate import Estimate
@@ -42,6 +43,10 @@ def assemble_result(
     checks += of_law
     names = reported_names(law, estimate)
     findings = judge(estimate, names, checks)
+    if all_passed(checks):
+        rest["fixed_I0"] = vary_fixed_I0(law, residuals, estimate)
+    if "points" not in rest and rivals:
+        rest["points"] = bin_friction(law, residuals, estimate, visited)
     return RheologyResult(
         parameters=findings,
         correlations=estimate.correlations(names),

@@ -38,7 +38,13 @@ class RheologyResult(Result):
     assumptions: list[str] = field(default_factory=list)
     runs: list[FittedRun] = field(default_factory=list)
     points: xr.Dataset | None = None
-    """The measured (I, mu), where the fit was made to those."""
+    """The (I, mu) that the fit was made to, or a flow's friction in bins of I, with its error."""
+
+    fixed_I0: xr.Dataset | None = None
+    """The other parameters with their intervals, had I0 been fixed at each of several values."""
+
+    profiles: xr.Dataset | None = None
+    """Some of the first run's measured velocities, beside the fitted ones."""
 
     @cached_property
     def law(self) -> Law:

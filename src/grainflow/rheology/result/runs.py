@@ -68,3 +68,5 @@ class FittedRun:
 
     unit_names: dict[str, str]
     record: RunRecord
+    pictures: xr.DataArray | None = None
+    """Some of its film's."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from grainflow.data.layout import PICTURE
 from grainflow.data.region import Region
 from grainflow.physics.fields import Stress
 from grainflow.physics.scales import Scales
@@ -29,6 +30,8 @@ from grainflow.uncertainty.record import findings_from, store_findings
 def write(result: RheologyResult, folder: Path) -> schema.RheologyRecord:
     """Write the arrays, and return the rest for result.json."""
     result.curve[list(schema.CURVE)].to_dataframe().to_csv(folder / "curve.csv")
+    if result.runs and result.converged and result.points is not None:
+        result.points.to_dataframe().to_csv(folder / "points.csv", index=False)
     for index, run in enumerate(result.runs):
         write_netcdf(_store_model(run), folder / numbered_file("model", index))
         if result.converged:
@@ -43,6 +46,8 @@ def write(result: RheologyResult, folder: Path) -> schema.RheologyRecord:
         "error_budget": [schema.pick(schema.ErrorEntry, part) for part in result.budget],
         "runs": [_store_record(run.record) for run in result.runs],
         "points": schema.columns_of(result.points),
+        "fixed_I0": schema.columns_of(result.fixed_I0),
+        "profiles": schema.columns_of(result.profiles),
     }
 
 
@@ -62,6 +67,8 @@ def read(folder: Path, record: schema.RheologyRecord, shared: dict[str, Any]) ->
             for index, entry in enumerate(record["runs"])
         ],
         points=schema.points_of(record["points"]),
+        fixed_I0=schema.points_of(record["fixed_I0"]),
+        profiles=schema.points_of(record["profiles"]),
     )
 
 
@@ -89,7 +96,8 @@ def _store_model(run: FittedRun) -> xr.Dataset:
         for name, array in arrays.items()
     }
     facts = {"scales": schema.pick(schema.ScalesEntry, found.scales), "unit_names": run.unit_names}
-    return xr.Dataset(variables | {"grains": run.grains}, attrs={"facts": json.dumps(plain(facts))})
+    labelled = {"grains": run.grains} | ({} if run.pictures is None else {PICTURE: run.pictures})
+    return xr.Dataset(variables | labelled, attrs={"facts": json.dumps(plain(facts))})
 
 
 def _restore_run(model: xr.Dataset, entry: schema.RunEntry) -> FittedRun:
@@ -111,4 +119,5 @@ def _restore_run(model: xr.Dataset, entry: schema.RunEntry) -> FittedRun:
     stored: dict[str, Any] = dict(schema.pick(schema.RunEntry, entry))
     stored["parameters"] = findings_from(entry["parameters"])
     stored["estimated"] = {name: Interval(**found) for name, found in entry["estimated"].items()}
-    return FittedRun(reconstruction, model["grains"], facts["unit_names"], RunRecord(**stored))
+    record, names = RunRecord(**stored), facts["unit_names"]
+    return FittedRun(reconstruction, model["grains"], names, record, model.get(PICTURE))

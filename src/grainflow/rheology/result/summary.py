@@ -8,7 +8,15 @@ import numpy as np
 import xarray as xr
 from scipy import ndimage
 
-from grainflow.data.layout import conditions_of, is_gridded, positions, source_of, unit_names, valid
+from grainflow.data.layout import (
+    PICTURE,
+    conditions_of,
+    is_gridded,
+    positions,
+    source_of,
+    unit_names,
+    valid,
+)
 from grainflow.data.region import evenly, grains_of, nearest_filled
 from grainflow.physics.fields import Fields, Stress
 from grainflow.rheology.budget.joint import run_suffix
@@ -39,7 +47,7 @@ def summarise_run(
     reconstruction = _reconstruct(run, own, recipe)
     findings = judge(own, reported_names(run.solution.law, own), checks)
     record = _record_run(flow, run.solution, reconstruction, findings, joint, index)
-    return FittedRun(reconstruction, grains_of(flow), unit_names(flow), record)
+    return FittedRun(reconstruction, grains_of(flow), unit_names(flow), record, flow.get(PICTURE))
 
 
 def _reconstruct(run: TrainedRun, estimate: Estimate, recipe: Recipe) -> Reconstruction:

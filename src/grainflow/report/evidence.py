@@ -1,0 +1,67 @@
+"""Figures that answer a referee: the velocities, the errors, and the part that I0 plays."""
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from grainflow.report.display import axis_label, speed_label
+from grainflow.report.style import FIT, REFERENCE, SERIES, panels, plain_log_axis, symbol
+from grainflow.rheology.result.result import RheologyResult
+from grainflow.uncertainty.estimate import Z95
+
+_MOST_SOURCES = 10
+
+
+def velocity_figure(result: RheologyResult, profiles: xr.Dataset) -> Figure:
+    table, names = profiles.to_dataframe(), result.runs[0].unit_names
+    count = table["t"].nunique()
+    figure, axes = panels(2, count, (1 + 2.9 * count, 5.6), sharey=True)
+    for (time, frame), pair in zip(table.groupby("t"), axes.reshape(2, -1).T, strict=True):
+        for (place, line), colour in zip(frame.groupby("x"), SERIES, strict=False):
+            label = f"x = {place:.3g} {names.get('L', '')}"
+            bars = Z95 * line["velocity_sd"] if line["velocity_sd"].any() else None
+            for axis, name in zip(pair, "uv", strict=True):
+                axis.errorbar(line[name], line["y"], None, bars, "o", ms=2.5, lw=0.6, color=colour)
+                axis.plot(line[f"{name}_fit"], line["y"], color=colour, lw=1.2, label=label)
+                axis.set_xlabel(speed_label(name, names))
+        pair[0].set_title(f"t = {time:.3g} {names.get('T', '')}", fontsize="medium")
+        pair[0].legend(frameon=False, fontsize=8)
+    for axis in axes[::count]:
+        axis.set_ylabel(axis_label("y", "L", names))
+    axes[0].yaxis.set_inverted(result.settings["y_axis"] == "down")
+    measured = "measured, with 95% bars" if table["velocity_sd"].any() else "measured"
+    keys = axes[-1].plot([], [], "o", [], [], "-", ms=2.5, color=REFERENCE)
+    figure.legend(keys, [measured, "fitted"], loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def budget_figure(result: RheologyResult) -> Figure:
+    parts, rest = result.budget[:_MOST_SOURCES], result.budget[_MOST_SOURCES:]
+    widths = {"all together": float(np.linalg.norm([part.curve for part in result.budget]))}
+    widths |= {part.meaning: part.curve for part in parts}
+    widths |= {"the rest": float(np.linalg.norm([part.curve for part in rest]))} if rest else {}
+    figure, (axis,) = panels(1, 1, (7.2, 0.9 + 0.27 * len(widths)))
+    colours = [REFERENCE, *[FIT] * (len(widths) - 1)]
+    bars = axis.barh(list(widths), 100 * np.array(list(widths.values())), color=colours)
+    axis.bar_label(bars, fmt="%.1f", padding=2, fontsize=8)
+    axis.invert_yaxis()
+    axis.margins(x=0.1, y=0.02)
+    axis.set_xlabel("95% half-width of the curve [% of μ]")
+    return figure
+
+
+def fixed_I0_figure(result: RheologyResult, varied: xr.Dataset) -> Figure:
+    names = [name for name in result.parameters if f"{name}_low" in varied]
+    figure, axes = panels(1, len(names), (0.6 + 3.3 * len(names), 3.2))
+    own = "this fit, I₀ " + ("given" if result.parameters["I0"].verdict == "fixed" else "free")
+    for axis, name in zip(axes, names, strict=True):
+        edges = varied[f"{name}_low"], varied[f"{name}_high"]
+        axis.fill_between(varied["I0"], *edges, color=FIT, alpha=0.25, lw=0, label="95% interval")
+        axis.plot(varied["I0"], varied[name], color=FIT, label="with I₀ fixed")
+        axis.plot(result.values["I0"], result.values[name], "o", color=REFERENCE, label=own)
+        axis.set(xlabel="I₀ [-]", ylabel=f"{symbol(name)} [-]")
+        plain_log_axis(axis)
+    figure.legend(
+        *axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False
+    )
+    return figure
