@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
@@ -13,6 +14,7 @@ from grainflow.data import layout
 from grainflow.data.boundaries import find_untouched_walls
 from grainflow.data.conditions import NOTHING_STATED, Conditions
 from grainflow.data.surface import with_surface_from_mask
+from grainflow.data.tracks import coarse_grain_tracks
 from grainflow.errors import InputError
 from grainflow.io import dumps, extras, revision
 from grainflow.io.calibration import factors, with_lengths_in_metres
@@ -78,6 +80,10 @@ def prepare(
     if "window_steps" in description.flow.attrs and layout.is_gridded(flow):
         step = float(np.ptp(flow["x"].values)) / max(flow.sizes["x"] - 1, 1)
         flow.attrs.setdefault("window", description.flow.attrs["window_steps"] * step)
+    if "pairs_are_frames" in description.flow.attrs and not layout.is_gridded(flow):
+        flow = coarse_grain_tracks(leave_out(flow, description.given.skip_frames, []))
+        description = Description(description.flow, replace(description.given, skip_frames=None))
+        flow.encoding["source"] = name
     if "surface_from" in description.flow.attrs:
         flow.attrs["surface_from"] = description.flow.attrs["surface_from"]
     flow = _apply_mask(layout.with_notes(flow, layout.notes_of(description.flow)), description)

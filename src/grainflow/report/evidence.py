@@ -14,12 +14,12 @@ _MOST_SOURCES = 10
 
 def velocity_figure(result: RheologyResult, profiles: xr.Dataset) -> Figure:
     table, names = profiles.to_dataframe(), result.runs[0].unit_names
-    count = table["t"].nunique()
+    count, barred = len(np.unique(profiles["t"])), bool(profiles["velocity_sd"].any())
     figure, axes = panels(2, count, (1 + 2.9 * count, 5.6), sharey=True)
     for (time, frame), pair in zip(table.groupby("t"), axes.reshape(2, -1).T, strict=True):
         for (place, line), colour in zip(frame.groupby("x"), SERIES, strict=False):
             label = f"x = {place:.3g} {names.get('L', '')}"
-            bars = Z95 * line["velocity_sd"] if line["velocity_sd"].any() else None
+            bars = Z95 * line["velocity_sd"] if barred else None
             for axis, name in zip(pair, "uv", strict=True):
                 axis.errorbar(line[name], line["y"], None, bars, "o", ms=2.5, lw=0.6, color=colour)
                 axis.plot(line[f"{name}_fit"], line["y"], color=colour, lw=1.2, label=label)
@@ -29,7 +29,7 @@ def velocity_figure(result: RheologyResult, profiles: xr.Dataset) -> Figure:
     for axis in axes[::count]:
         axis.set_ylabel(axis_label("y", "L", names))
     axes[0].yaxis.set_inverted(result.settings["y_axis"] == "down")
-    measured = "measured, with 95% bars" if table["velocity_sd"].any() else "measured"
+    measured = "measured, with 95% bars" if barred else "measured"
     keys = axes[-1].plot([], [], "o", [], [], "-", ms=2.5, color=REFERENCE)
     figure.legend(keys, [measured, "fitted"], loc="outside upper center", ncols=2, frameon=False)
     return figure

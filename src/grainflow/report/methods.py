@@ -66,7 +66,7 @@ def _describe_fit(result: RheologyResult) -> Iterator[str]:
         yield "Side walls entered as a Coulomb drag (Jop et al. 2005), whose size was estimated."
     if any((record.granular or 0) > 0.5 for record in records):
         yield "Creep, dilation and a misalignment of stress and strain rate were allowed for."
-    yield from (line for line in result.assumptions if "Corrected" in line)
+    yield from (line.replace("+-", "±") for line in result.assumptions if "Corrected" in line)
     yield (
         "The 95% intervals combine a jackknife over parts of the data with the uncertainty of the "
         "inputs and of the method."

@@ -24,7 +24,7 @@ class Budget:
     fastest: float = 2.0
     """Times the 90th percentile of I. That error grows no further."""
     silhouette: float = 0.15
-    """The relative error in I from an outline that was found in pictures."""
+    """The relative error in the I of fast grains, from an outline that was found in pictures."""
     unoutlined: int = 2
     """A mask gives a thin layer's depth as a grid so much coarser would."""
     feedback: float = 0.5

@@ -41,7 +41,7 @@ class Motion:
     """Gauss-Newton steps on each patch."""
     dense: float = 0.7
     """A cell has a vector if grains cover this share of it."""
-    front: tuple[float, float] = (9.0, 0.25)
+    front: tuple[float, float] = (8.0, 0.25)
     """And none in a layer thinner than both this many grains and this share of the deepest. Such a
     front is dilute, yet looks dense, since the camera sees through it to the grains behind."""
     least_match: float = 0.6

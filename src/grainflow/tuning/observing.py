@@ -19,6 +19,12 @@ class Observing:
     """Diameters: the step of the grid on which particles are coarse-grained."""
     particle_dense_share: float = 0.75
     """Of the usual packing. More would drop fast grains, which dilate by a tenth."""
+    fewest_tracks: int = 200
+    """In a frame, for tracks to be coarse-grained too."""
+    track_spacing: float = 1.3
+    """Diameters from a track to the nearest. Sparser tracks are tracers, fitted one by one."""
+    pooled_step: float = 1.4
+    """Diameters that fast grains move within the frames that make one field."""
     depth_quantile: float = 0.99
     """Of the depths of all columns: the flow's depth H."""
     speed_quantile: float = 0.98

@@ -20,46 +20,16 @@ from grainflow.io.film.grains import GrainFinder
 from grainflow.io.film.masks import Cover, covers_for
 from grainflow.io.film.optical_flow import WINDOW_STEPS, Field, measure_field
 from grainflow.io.film.pictures import Pictures
+from grainflow.io.film.reel import Reel
 from grainflow.io.film.request import frame_film, stated_diameter
 from grainflow.io.film.survey import survey
-from grainflow.progress import Progress, Watcher
+from grainflow.progress import Watcher
 from grainflow.threads import in_turn
 from grainflow.tuning import TUNING
 
 _FEWEST = 3
 _SHOWN, _SHOWN_SIDE, _SHOWN_RANGE = 24, 640, (0.1, 99.9)
 """The pictures that are kept for figures: how many, their longer side, and their percentiles."""
-
-_HELD_BYTES = 2**28
-"""A film that is smaller once it is framed is decoded only once."""
-
-
-class _Reel:
-    """A film's framed pictures, with the progress through them."""
-
-    def __init__(self, film: Pictures, framing: Framing, watch: Watcher | None) -> None:
-        self._film, self._framing, self._watch = film, framing, watch
-        self._held: list[np.ndarray] = []
-        self.samples: list[np.ndarray] = []
-
-    def first_pass(self) -> Iterator[np.ndarray]:
-        count = len(self._film)
-        sampled = evenly(count, TUNING.outline.samples).tolist()
-        for index, picture in enumerate(self._framing.take(self._film, range(count))):
-            self.samples += [picture] * (index in sampled)
-            self._held += [picture] * (count * picture.nbytes < _HELD_BYTES)
-            self._report(index, done=0)
-            yield picture
-
-    def second_pass(self, wanted: list[int]) -> Iterator[np.ndarray]:
-        again = self._framing.take(self._film, wanted)
-        for index in wanted:
-            self._report(index, done=len(self._film))
-            yield self._held[index] if self._held else next(again)
-
-    def _report(self, index: int, done: int) -> None:
-        if self._watch:
-            self._watch(Progress(done + index, 2 * len(self._film), {"picture": index + 1}))
 
 
 def measure_film(film: Pictures, description: Description, watch: Watcher | None) -> xr.Dataset:
@@ -71,7 +41,7 @@ def measure_film(film: Pictures, description: Description, watch: Watcher | None
         )
     given, framing = description.given, frame_film(film, description)
     skipped = [] if given.skip_frames is None else frame_numbers(given.skip_frames, len(film))
-    reel = _Reel(film, framing, watch)
+    reel = Reel(film, framing, watch)
     surveyed = survey(reel.first_pass(), framing.grain)
     clock = read_clock(surveyed.steps, film.counts)
     places = choose_triples(clock, framing.grain, int(np.prod(framing.cells)), skipped)
@@ -125,7 +95,11 @@ def _without_fixtures(fields: Field, gap: float) -> Field:
 def _as_flow(fields: Field, ticks: np.ndarray, framing: Framing) -> xr.Dataset:
     depth, (grains, share) = CELL * fields.cover.sum(1, keepdims=True), TUNING.motion.front
     sound = fields.followed & (depth >= min(grains, share * depth.max()))
-    speeds = {"u": fields.velocity.real, "v": fields.velocity.imag, VELOCITY_SD: fields.deviation}
+    speeds = {
+        "u": np.real(fields.velocity),
+        "v": np.imag(fields.velocity),
+        VELOCITY_SD: fields.deviation,
+    }
     variables = {
         name: np.where(sound, one * framing.shrink, np.nan) for name, one in speeds.items()
     }

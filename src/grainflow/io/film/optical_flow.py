@@ -58,11 +58,12 @@ def measure_field(
     deviation^2 = error_per_discord^2 <|f / t_f - b / t_b|^2> / 8 + (least_error / t_f)^2
     """
     cell = CELL * grain
-    whole = Field(*np.zeros((len(Field._fields), *np.floor_divide(cover.shape, cell)), np.float32))
-    whole = whole._replace(velocity=whole.velocity + 0j, cover=cover_on_cells(cover, grain))
+    on_grid = cover_on_cells(cover, grain)
+    deviation, match, sharpness = (np.zeros_like(on_grid) for _ in range(3))
+    whole = Field(np.zeros_like(on_grid, np.complex64), deviation, on_grid, match, sharpness)
     if not (whole.cover > 0.5).any():
         return whole
-    cells = tuple(_span((whole.cover > 0.5).any(axis)) for axis in (1, 0))
+    cells = tuple(_span(on_grid.max(axis) > 0.5) for axis in (1, 0))
     pixels = tuple(slice(span.start * cell, span.stop * cell) for span in cells)
     before, now, after = (texture_of(picture[pixels], grain) for picture in pictures)
     cover, share = cover[pixels], on_cells(cover[pixels], grain) + _TINY

@@ -10,6 +10,7 @@ import av
 import cv2
 import numpy as np
 import tifffile
+from av.error import FFmpegError
 
 from grainflow.errors import InputError
 from grainflow.io.file import File
@@ -130,7 +131,7 @@ def _open_video(file: File) -> Iterator[tuple[Any, Any]]:
                 if not container.streams.video:
                     raise _damaged(file)
                 yield container, container.streams.video[0]
-        except (av.FFmpegError, OSError) as error:
+        except (FFmpegError, OSError) as error:
             raise _damaged(file) from error
 
 

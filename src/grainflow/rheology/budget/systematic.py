@@ -41,7 +41,7 @@ def add_systematic_errors(run: TrainedRun, recipe: Recipe) -> CurveResiduals:
         # Most of all where I is large. Real grains' own scatter there is far larger.
         "thin_layers": _TUNING.thin_layers * of_depths**0.5 * (1 - granular) * rise * fast,
         # A picture shows the highest grains across the gap, and most so where they are fast.
-        "silhouette": _TUNING.silhouette * flow.pictured * rise,
+        "silhouette": _TUNING.silhouette * flow.pictured * rise * np.minimum(fast, 1),
         # The network bends noisy velocities toward the law that it was trained with.
         "network": _TUNING.feedback * (trained - mu),
         "underfit": recipe.level_per_misfit * run.unexplained_velocity * mu,
