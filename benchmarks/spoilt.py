@@ -15,7 +15,7 @@ def write(pictures, path, crf=16, preset="veryfast"):
         video = film.add_stream("libx264", 30, {"crf": str(crf), "preset": preset})
         for index, picture in enumerate(pictures):
             if not index:
-                video.height, video.width = picture.shape
+                video.codec_context.height, video.codec_context.width = picture.shape
             grey = np.clip(picture, 0, 255).astype(np.uint8)
             film.mux(video.encode(av.VideoFrame.from_ndarray(grey, "gray")))
         film.mux(video.encode())

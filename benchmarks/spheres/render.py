@@ -77,7 +77,7 @@ def render(dump, case, look, folder, name):
             picture = paint(grains, steps[rows][0] * TIME_STEP, case, look)
             picture = np.clip(picture + random.normal(0, 2, picture.shape), 0, 255).astype(np.uint8)
             if not rows.start:
-                video.height, video.width = picture.shape
+                video.codec_context.height, video.codec_context.width = picture.shape
             film.mux(video.encode(av.VideoFrame.from_ndarray(picture, "gray")))
         film.mux(video.encode())
     truth = filmed(dump.isel(particle=(dump.type.values == 1) & (steps % (4 * EVERY) == 0)), **case)

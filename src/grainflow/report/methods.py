@@ -14,8 +14,8 @@ _REFERENCES = {
     "granular surface flows: consequences for the rheology. J. Fluid Mech. 541, 167–192.",
     "Jop et al. 2006": "Jop, P., Forterre, Y. & Pouliquen, O. 2006. A constitutive law for dense "
     "granular flows. Nature 441, 727–730.",
-    "Kroeger et al. 2016": "Kroeger, T., Timofte, R., Dai, D. & Van Gool, L. 2016. Fast optical "
-    "flow using dense inverse search. European Conference on Computer Vision.",
+    "Lucas & Kanade 1981": "Lucas, B. D. & Kanade, T. 1981. An iterative image registration "
+    "technique with an application to stereo vision. Proceedings of IJCAI, 674–679.",
 }
 _SPELT = {"mu_s": "μs", "mu_2": "μ2", "wall_friction": "wall friction"}
 
@@ -30,8 +30,8 @@ def _describe_data(result: RheologyResult) -> Iterator[str]:
     if any(run.pictures is not None for run in result.runs):
         yield (
             "The grains were found in each picture by their texture and brightness, and their "
-            "velocities measured by dense inverse search (Kroeger et al. 2016) between the "
-            "pictures before and after it."
+            "velocities measured by optical flow (Lucas & Kanade 1981), with deforming windows, "
+            "between the pictures before and after it."
         )
     described = list(dict.fromkeys(map(_describe_run, result.runs)))
     runs = f"The {len(result.runs)} runs" if result.runs[1:] else "The run"

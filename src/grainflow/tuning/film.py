@@ -21,6 +21,8 @@ class Motion:
     """Grey levels, of 255: the RMS to which a picture's texture is brought."""
     probes: int = 400
     """The most places at which each step from one picture to the next is surveyed."""
+    probe_width: int = 3
+    """Of a probe's window, and of those that guide the optical flow."""
     least_probe_texture: float = 0.1
     """Of that of the best probes. A probe with less sees the air."""
     fast_quantile: float = 0.98
@@ -35,10 +37,14 @@ class Motion:
     """Fields part further to stay below it."""
     still: float = 0.02
     """Of the fastest step. Slower stretches, as before a gate opens, give no field."""
-    patch: tuple[int, int] = (8, 6)
-    """Pixels: the side of the optical flow's patches, and their spacing."""
-    descents: int = 6
-    """Gauss-Newton steps on each patch."""
+    pixel_blur: float = 0.7
+    """Pixels. Finer detail is noise, and cannot be interpolated."""
+    window: float = 0.6
+    """The standard deviation of the windows that refine a step."""
+    refinements: int = 3
+    """Gauss-Newton steps in them."""
+    damping: float = 0.02
+    """Of the mean squared gradient. It holds a window that has little texture."""
     dense: float = 0.7
     """A cell has a vector if grains cover this share of it."""
     front: tuple[float, float] = (8.0, 0.25)

@@ -86,8 +86,8 @@ def _ratio_to_neighbours(steps: np.ndarray, index: int) -> float:
     return float(np.median(ratios))
 
 
-def choose_triples(clock: Clock, grain: int, cells: int, skipped: list[int]) -> np.ndarray:
-    """For each field, the places in the clock of its picture and of those before and after it.
+def choose_pictures(clock: Clock, grain: int, cells: int, skipped: list[int]) -> np.ndarray:
+    """For each field, the places in the clock of the four pictures that `measure_field` takes.
 
     The gap lets the fast grains move by `aimed_step`, and the fields tile the time in which grains
     move. No field draws on a `skipped` picture.
@@ -99,14 +99,13 @@ def choose_triples(clock: Clock, grain: int, cells: int, skipped: list[int]) -> 
     stride = int(np.clip((count - 2 * gap) // fewest, 1, 2 * gap))
     moving = ndimage.maximum_filter1d(clock.speeds, 4 * gap + 1) >= _MOTION.still * peak
     middles = np.arange(-(-gap // stride) * stride, count - gap, stride)
-    triples = middles[moving[middles], None] + [-gap, 0, gap]
+    places = middles[moving[middles], None] + [-gap, 0, -(-gap // 2), gap]
     # Across a jump the difference would be neither short nor centred.
-    usable = (np.abs(np.diff(clock.ticks[triples], 2)).ravel() <= gap) & ~np.isin(
-        clock.pictures[triples], skipped
-    ).any(1)
-    triples = triples[usable]
+    before, now, _, after = clock.ticks[places].T
+    centred = np.abs(before + after - 2 * now) <= gap
+    places = places[centred & ~np.isin(clock.pictures[places], skipped).any(1)]
     most = min(most, _MOTION.most_vectors // cells)
-    return triples[:: -(-len(triples) // most) or 1]
+    return places[:: -(-len(places) // most) or 1]
 
 
 def peak_speed(clock: Clock) -> float:

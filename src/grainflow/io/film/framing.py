@@ -14,6 +14,9 @@ _TUNING = TUNING.motion
 CELL = 2
 """Grains: the step of the grid of vectors."""
 
+GREY = 128
+"""The mean of a texture."""
+
 _FEWEST_CELLS = 4
 _BLOB_SCALES = 0.75 * 2 ** np.arange(0, 6.1, 0.25)
 """Pixels: grains of 3 to 200."""
@@ -118,7 +121,7 @@ def texture_of(picture: np.ndarray, grain: int) -> np.ndarray:
     """In 8 bits, without the light's unevenness, and at one contrast however the light flickers."""
     detail = picture - cv2.blur(picture, (2 * grain + 1,) * 2)
     gain = _TUNING.contrast / (cv2.norm(detail) / detail.size**0.5 or 1)
-    return cv2.addWeighted(detail, gain, detail, 0, 128, dtype=cv2.CV_8U)
+    return cv2.addWeighted(detail, gain, detail, 0, GREY, dtype=cv2.CV_8U)
 
 
 def _size(shape: tuple[int, ...]) -> str:

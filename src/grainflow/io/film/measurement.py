@@ -14,7 +14,7 @@ from grainflow.errors import InputError
 from grainflow.io.description import Description
 from grainflow.io.exclusion import frame_numbers
 from grainflow.io.film import faults
-from grainflow.io.film.clock import choose_triples, read_clock
+from grainflow.io.film.clock import choose_pictures, read_clock
 from grainflow.io.film.framing import CELL, Framing, apparent_diameter
 from grainflow.io.film.grains import GrainFinder
 from grainflow.io.film.masks import Cover, covers_for
@@ -44,24 +44,24 @@ def measure_film(film: Pictures, description: Description, watch: Watcher | None
     reel = Reel(film, framing, watch)
     surveyed = survey(reel.first_pass(), framing.grain)
     clock = read_clock(surveyed.steps, film.counts)
-    places = choose_triples(clock, framing.grain, int(np.prod(framing.cells)), skipped)
+    places = choose_pictures(clock, framing.grain, int(np.prod(framing.cells)), skipped)
     if not len(places):
         raise faults.no_motion(film.name)
-    triples, ticks = clock.pictures[places], clock.ticks[places]
-    notes = [*film.notes, *faults.check_clock(clock, triples, film.name)]
+    groups, ticks = clock.pictures[places], clock.ticks[places]
+    notes = [*film.notes, *faults.check_clock(clock, groups, film.name)]
     finder = GrainFinder.learn(reel.samples, framing.grain)
-    covers = covers_for(film, framing, triples[:, 1].tolist(), finder, given.mask)
-    shown = evenly(len(triples), _SHOWN)
+    covers = covers_for(film, framing, groups[:, 1].tolist(), finder, given.mask)
+    shown = evenly(len(groups), _SHOWN)
 
     def measure(job: tuple[int, list[np.ndarray], Cover]) -> tuple[Field, Any]:
         index, pictures, cover = job
         field = measure_field(pictures, ticks[index], cover(pictures[1]), framing.grain)
         return field, _shrink(pictures[1]) if index in shown else None
 
-    threes = _in_threes(triples, reel.second_pass(np.unique(triples).tolist()))
-    measured = list(in_turn(measure, zip(range(len(triples)), threes, covers, strict=False)))
+    grouped = _in_groups(groups, reel.second_pass(np.unique(groups).tolist()))
+    measured = list(in_turn(measure, zip(range(len(groups)), grouped, covers, strict=False)))
     fields = Field(*map(np.array, zip(*(field for field, _ in measured), strict=True)))
-    gap = float(np.median(np.diff(ticks)))
+    gap = float(np.median(ticks[:, -1] - ticks[:, 1]))
     notes += faults.name_flicker(surveyed.brightness)
     notes += faults.check_fields(fields, clock, gap, framing.grain, film.name)
     if stated := stated_diameter(description):
@@ -72,14 +72,14 @@ def measure_film(film: Pictures, description: Description, watch: Watcher | None
     return with_notes(flow, notes)
 
 
-def _in_threes(triples: np.ndarray, pictures: Iterator[np.ndarray]) -> Iterator[list[np.ndarray]]:
-    """`pictures` are those that the `triples` name, each once and in order."""
-    numbered, held = zip(np.unique(triples).tolist(), pictures, strict=True), {}
-    for triple in triples.tolist():
-        held = {index: picture for index, picture in held.items() if index >= triple[0]}
-        while triple[-1] not in held:
+def _in_groups(groups: np.ndarray, pictures: Iterator[np.ndarray]) -> Iterator[list[np.ndarray]]:
+    """`pictures` are those that the `groups` name, each once and in order."""
+    numbered, held = zip(np.unique(groups).tolist(), pictures, strict=True), {}
+    for group in groups.tolist():
+        held = {index: picture for index, picture in held.items() if index >= group[0]}
+        while group[-1] not in held:
             held.update([next(numbered)])
-        yield [held[index] for index in triple]
+        yield [held[index] for index in group]
 
 
 def _without_fixtures(fields: Field, gap: float) -> Field:

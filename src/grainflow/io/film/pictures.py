@@ -1,5 +1,6 @@
 """The pictures of a video, a TIFF stack or a series of images, one at a time and in grey."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import cv2
 import numpy as np
 import tifffile
 from av.error import FFmpegError
+from PIL import Image
 
 from grainflow.errors import InputError
 from grainflow.io.file import File
@@ -74,11 +76,16 @@ def _from_image(file: File) -> np.ndarray:
             if count > 1:
                 raise InputError(f"{file} is a whole stack. Name one stack, or join them into one.")
             return page(0)
-    data = np.frombuffer(file.data(), np.uint8)
-    picture = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH) if data.size else None
+    try:
+        with Image.open(io.BytesIO(data := file.data())) as image:
+            _refuse_too_large(image.width * image.height, file)
+            image.verify()  # OpenCV would print its own complaint
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise _damaged(file) from error
+    # Pillow would keep only 8 bits of a colour.
+    picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH)
     if picture is None:
         raise _damaged(file)
-    _refuse_too_large(picture.size, file)
     return picture
 
 
@@ -161,7 +168,7 @@ def _count_video(file: File) -> int:
 
 def _from_video(file: File, wanted: Iterable[int]) -> Iterator[np.ndarray]:
     with _open_video(file) as (container, video):
-        video.thread_type = "AUTO"
+        video.codec_context.thread_type = "AUTO"
         frames = enumerate(container.decode(video))
         for index in wanted:
             frame = next((frame for number, frame in frames if number == index), None)

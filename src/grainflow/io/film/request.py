@@ -59,7 +59,7 @@ def _crop(description: Description) -> list[float] | None:
 
 
 def _turns(description: Description) -> int:
-    quarters = units.degrees(description.given.rotate or 0, "--rotate") / 90
-    if not np.isclose(quarters, round(quarters)):
+    number, unit = units.split(description.given.rotate or 0, "--rotate")
+    if number % 90 or (number and not unit.lower().startswith(("deg", "°"))):
         raise InputError("--rotate takes 90deg, 180deg or 270deg. Give a smaller tilt as --slope.")
-    return -round(quarters)
+    return -round(number / 90)

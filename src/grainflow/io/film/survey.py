@@ -31,7 +31,7 @@ class Survey:
 
 
 def survey(pictures: Iterable[np.ndarray], grain: int) -> Survey:
-    """Lucas and Kanade's method, at probes that stay where they are."""
+    """At probes that stay where they are."""
     brightness = []
 
     def textures() -> Iterator[np.ndarray]:
@@ -51,21 +51,30 @@ def _place_probes(shape: tuple[int, ...], grain: int) -> np.ndarray:
     return np.column_stack([x.ravel(), y.ravel()]).astype(np.float32)
 
 
-def _step(before: np.ndarray, now: np.ndarray, grain: int) -> np.ndarray:
-    probes = _place_probes(now.shape, grain)
+def follow(
+    before: np.ndarray, now: np.ndarray, places: np.ndarray, window: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Lucas and Kanade's steps at places (n, 2), and the texture there, which is 0 where lost."""
     moved, found, texture = cv2.calcOpticalFlowPyrLK(
         before,
         now,
-        probes,
-        probes.copy(),
-        winSize=(2 * grain + 1,) * 2,
+        places,
+        places.copy(),
+        winSize=(window, window),
         maxLevel=_LEVELS,
         criteria=_STOP,
         flags=cv2.OPTFLOW_LK_GET_MIN_EIGENVALS,
     )
-    best = np.sort(texture.ravel())[-TUNING.film_faults.least_probes :][0]
-    on_grains = (found.ravel() > 0) & (texture.ravel() > _TUNING.least_probe_texture * best)
-    return np.where(on_grains, (moved - probes).view(np.complex64).ravel(), np.nan)
+    return moved - places, (texture * found).ravel()
+
+
+def _step(before: np.ndarray, now: np.ndarray, grain: int) -> np.ndarray:
+    steps, texture = follow(
+        before, now, _place_probes(now.shape, grain), _TUNING.probe_width * grain + 1
+    )
+    best = np.sort(texture)[-TUNING.film_faults.least_probes :][0]
+    on_grains = texture > _TUNING.least_probe_texture * best
+    return np.where(on_grains, steps.view(np.complex64).ravel(), np.nan)
 
 
 def fast_step(steps: np.ndarray) -> np.ndarray:
