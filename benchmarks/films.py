@@ -29,7 +29,7 @@ PIXEL, WALL, BED = 0.21897e-3, 14, 315
 
 TUNED = ("narrow", "wide", "medium-narrow", "smooth-narrow")
 STATED = "frame_rate", "pixel_scale", "grain_diameter", "packing", "wall_gap", "wall_friction"
-WINDOWS = "32", "32,16", "64,32,16", "48,24,24"
+WINDOWS = "32", "32,16", "48,24,24"
 
 
 def case(name):

@@ -22,7 +22,7 @@ from grainflow.rheology.problem import Unknowns
 from grainflow.rheology.stress.solve import solve_stress
 
 LAW = gf.MuI(I0=0.3)
-pytestmark = pytest.mark.xdist_group("outcome")
+pytestmark = pytest.mark.xdist_group("fit")
 
 
 def failed(checks):
@@ -30,14 +30,14 @@ def failed(checks):
 
 
 @pytest.fixture(scope="module")
-def outcome(demo_folder):
+def outcome(demo_folder, train_once):
     """A sound fit's network and stress, for tests that spoil one thing about them."""
-    found = trained(gf.prepare(demo_folder / "observed.nc")).review.findings
+    found = trained(gf.prepare(demo_folder / "observed.nc"), train_once).review.findings
     assert not failed(check_run(found))
     return found
 
 
-def trained(flow):
+def trained(flow, train=train):
     problem = pose_problem(flow, Unknowns(LAW, 0.0), Options())
     return train(RECIPE.plan(problem, Options()), 0)
 

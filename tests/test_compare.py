@@ -46,6 +46,7 @@ def test_an_extrapolation_is_not_compared():
     assert "share no range of I" in str(found)
 
 
+@pytest.mark.print_quality
 def test_the_command_compares_stored_results_and_keeps_labels_as_text(run, tmp_path):
     folders = STORED / "1" / "fit", STORED / "1" / "points"
     labels = "--label", "=1+1", "--label", r"_$\bad$"

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import grainflow as gf
@@ -38,28 +39,31 @@ def measurements(desk, collapse):
         table = table * [metres, -metres, speed, -speed]
         headings = ["x [m]", "y [m]", "u [m/s]", "v [m/s]"]
         table.to_csv(desk / "frames" / f"{number}.csv", header=headings, index=False)
-    (desk / "run7.toml").write_text(blocks("docs/experiments.md", "toml")[0])
+    (desk / "run7.toml").write_text(blocks("docs/vectors.md", "toml")[0])
     shutil.copy(ROOT / "examples" / "particle-collapse" / "shear.csv", desk)
     column = {"d_large": 0.004, "d_small": 0.002, "height": 0.1, "mean_large": 0.5}
     gf.segregate(**column, shear_rate=100).c[::20].to_series().to_csv(desk / "profiles.csv")
 
 
+def shared(*arguments):
+    return pytest.param(*arguments, marks=pytest.mark.xdist_group("fit"))
+
+
 @pytest.mark.parametrize(
     ("page", "printed"),
     [
-        ("README.md", "mu_s  0.30"),
-        ("docs/fit.md", "mu_s  0.30"),
+        shared("docs/fit.md", "mu_s  0.30"),
         ("docs/segregation.md", "0.260"),
         ("docs/simulate.md", "100 frames"),
     ],
 )
-def test_python_examples(page, printed, desk, capsys):
+def test_python_examples(page, printed, desk, capsys, trained_once):
     exec("\n".join(blocks(page, "python")), {"__name__": __name__})
     assert printed in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", ["fit", "experiments", "segregation", "simulate"])
-def test_commands(page, measurements, run):
+@pytest.mark.parametrize("page", [shared("fit"), "vectors", "segregation", "simulate"])
+def test_commands(page, measurements, run, trained_once):
     """All but those with a placeholder, and the one that needs a particle simulation."""
     lines = "".join(blocks(f"docs/{page}.md", "sh")).replace("\\\n", "").splitlines()
     commands = [line.split() for line in lines if "..." not in line and ".dump" not in line]
@@ -70,6 +74,25 @@ def test_commands(page, measurements, run):
         status, output, errors = run(*arguments, "--overwrite")
         assert (program, status, errors) == ("grainflow", 0, "")
         assert "Failed check" not in output
+
+
+def test_from_the_film_to_the_report(desk, demo_folder, run, trained_once):
+    """The README's route, against the same spheres in plane shear."""
+    shutil.copy(demo_folder / "film" / "film.mp4", desk)
+    for line in "".join(blocks("docs/experiments.md", "sh")).replace("\\\n", "").splitlines():
+        assert run(*line.split()[1:])[0] == 0
+    scope = {}
+    exec("\n".join(blocks("README.md", "python")), scope)
+    result, shear = gf.load("result"), pd.read_csv(demo_folder / "film" / "shear.csv")
+    assert scope["result"].values == pytest.approx(result.values)
+    shear = shear.query("0.03 <= I <= 0.3")
+    curve = result.curve.interp(I=shear.I)
+    assert curve.mu.values == pytest.approx(shear.mu.values, rel=0.06)
+    assert ((curve.low.values < shear.mu) & (shear.mu < curve.high.values)).all()
+    assert ((curve.high - curve.low) / 2 / curve.mu).max() < 0.12
+    assert result.runs[0].pictures.std() > 20
+    page = (desk / "result" / "report.html").read_text(encoding="utf-8")
+    assert 'picture_edges": [' in page and "Kanade" in page
 
 
 def test_studies_are_valid(tmp_path):

@@ -185,6 +185,10 @@ def test_crop_rotate_mask_and_skip(film, tmp_path):
     )
     allowed[:80] = 0
     masks = as_stack(np.array([allowed] * len(film)), tmp_path / "masks.tif")
+    inverted = as_stack(
+        np.array([~allowed] * len(film)), tmp_path / "c.tif", photometric="miniswhite"
+    )
+    xr.testing.assert_equal(*(gf.prepare(path, **STATED, mask=one) for one in (masks, inverted)))
     lowered = gf.prepare(path, **STATED, mask=masks)
     assert float(lowered.surface_y.median()) == pytest.approx(0.082, abs=0.002)
 
@@ -257,6 +261,7 @@ REFUSED = {
     "png": (lambda f, to: cut_off(as_images(f, to / "a") / "é 7.png").parent, "7.png is cut off"),
     "playlist": (playlist, "not a film"),
     "one picture": (lambda f, to: as_stack(f[0], to / "a.tif"), "1 of the 3"),
+    "uneven": (lambda f, to: as_images(f[:4], to / "a", numbers=[0, 2, 5, 7]), "unevenly"),
     "two sizes": (lambda f, to: as_images([*f[:5], f[5, 1:]], to / "a"), "Keep one size"),
     "two films": (
         lambda f, to: as_video(f, as_video(f, to / "a.mp4").with_stem("b")).parent,
@@ -383,7 +388,7 @@ def test_the_wide_film_against_the_simulation_that_it_shows(reference_data):
 
 
 def test_photographs_of_beads(run, reference_data):
-    """OpenPIV 0.27 gives a mean of (-0.0, -0.49) pixels a frame in this part of the picture."""
+    """OpenPIV 0.27 gives a median step of 0.49 pixels, upward, in this part of the picture."""
     folder = reference_data / "measured" / "indentation"
     flow = gf.read(folder).mean("t")
     bulk = flow.sel(y=slice(480, 960), x=slice(64, 1216))

@@ -8,6 +8,7 @@ import subprocess
 from dataclasses import asdict
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 
@@ -24,12 +25,14 @@ pytestmark = pytest.mark.xdist_group("fit")  # so that its module fixtures run o
 
 
 @pytest.fixture(scope="module")
-def saved(demo_folder, tmp_path_factory):
+def saved(demo_folder, tmp_path_factory, train_once):
     folder = tmp_path_factory.mktemp("fit")
     data = shutil.copy(demo_folder / "observed.nc", folder / "<i>&run.nc")
     truth, out = demo_folder / "truth.nc", folder / "out"
     arguments = "fit", data, "--fix", "I0=0.3", "--truth", truth, "--verify", "--out", out
-    assert main(list(map(str, arguments))) == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("grainflow.rheology.fit.train", train_once)
+        assert main(list(map(str, arguments))) == 0
     return folder / "out"
 
 
@@ -53,6 +56,23 @@ def test_the_fitted_law_predicts_the_run_out(saved):
     assert predicted[-1] == pytest.approx(observed[-1], rel=0.1)  # its front rides on air
     assert observed[-1] > 1
     assert "run-out" in (saved / "report.html").read_text(encoding="utf-8")
+
+
+def test_what_a_referee_asks_for(saved):
+    result, law = gf.load(saved), gf.MuI(0.3, 0.54, 0.3)
+    points = pd.read_csv(saved / "points.csv")
+    assert len(points) > 5
+    assert (abs(points.mu - law(points.I.values)) < 3 * points.error).all()
+    assert (points.error < 0.03 * points.mu).all()
+    varied = result.fixed_I0.swap_dims(point="I0")
+    assert float(varied.mu_2.interp(I0=0.3)) == pytest.approx(result.values["mu_2"], rel=0.01)
+    assert (np.diff(varied.mu_2) > 0).all()
+    shown = result.profiles
+    fitted = result.evaluate(shown.x.values, shown.y.values, shown.t.values)
+    np.testing.assert_allclose([shown.u, shown.u_fit], [fitted["u"]] * 2, atol=0.05)
+    methods = (saved / "methods.txt").read_text(encoding="utf-8")
+    assert f"μs = {result.rows()[0][1]} (" in methods and "Nature 441" in methods
+    assert "side walls" not in methods.lower() and "Kanade" not in methods
 
 
 def test_a_fit_is_a_flow(saved, demo_folder):
@@ -238,7 +258,10 @@ def test_report_in_a_browser(saved, tmp_path):
     assert "&lt;i&gt;&amp;run.nc" in page
     assert not re.search(r"(src|href)=\"(?!data:)", page)
     assert {path.name for path in saved.glob("*.pdf")} == {
+        "budget.pdf",
         "curve.pdf",
+        "fixed_I0.pdf",
+        "velocities.pdf",
         "pressure.pdf",
         "training.pdf",
         "outlines.pdf",

@@ -234,3 +234,12 @@ def test_balancing_stress_carries_its_force():
     at = np.array([[10, 20, 33], [7, 30, 12]])
     found = net_force(lambda at: solve_poisson_stress(force[None], steps, at)[0], at, steps, 1)
     assert found == pytest.approx(force[:, *at], abs=0.01)
+
+
+def test_a_vector_that_is_less_certain_weighs_less():
+    from grainflow.rheology.network.loss import velocity_misfit
+    from grainflow.rheology.problem import ScaledConditions
+
+    conditions = ScaledConditions(0, 0, 0, 0, speed=1.0, noise=0.0)
+    misfit = velocity_misfit(np.full((2, 2), 0.01), 0, conditions, np.array([0, 0.22 / 3]))
+    assert misfit[0, 0] / misfit[0, 1] == pytest.approx(2**0.5, rel=1e-5)

@@ -148,9 +148,9 @@ def _with_walls_checked(flow: xr.Dataset, description: Description) -> xr.Datase
 
 def _times(description: Description, seconds: float) -> np.ndarray:
     times, interval = description.flow["t"].values, description.number("frame_interval")
-    if not (interval and np.ptp(times)):
-        return times * seconds
     counted = description.flow.attrs.get("time_unit") == "frame"
+    if not (interval and (counted or np.ptp(times))):
+        return times * seconds
     return times * (interval / (1 if counted else np.median(np.diff(np.unique(times)))))
 
 

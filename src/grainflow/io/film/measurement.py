@@ -39,6 +39,8 @@ def measure_film(film: Pictures, description: Description, watch: Watcher | None
             f"{film.name} holds {len(film)} of the {_FEWEST} or more pictures that velocities "
             "need. Give a video, a TIFF stack or a folder of numbered images."
         )
+    if not film.even:
+        raise InputError(f"{film.name} is numbered unevenly. Number it picture by picture.")
     given, framing = description.given, frame_film(film, description)
     skipped = [] if given.skip_frames is None else frame_numbers(given.skip_frames, len(film))
     reel = Reel(film, framing, watch)

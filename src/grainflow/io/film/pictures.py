@@ -1,6 +1,7 @@
 """The pictures of a video, a TIFF stack or a series of images, one at a time and in grey."""
 
 import io
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,6 +27,9 @@ _CONTAINERS = "mov,avi,matroska,mpeg,mpegts,asf,cine"
 _MISSING_AT_END = 2
 """Pictures by which a sound video may fall short of the length that it states."""
 
+# It would print what our own errors say.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
 
 @dataclass(frozen=True)
 class Pictures:
@@ -37,6 +41,8 @@ class Pictures:
     """The pictures with these rising indices, as arrays of any depth."""
 
     notes: tuple[str, ...] = ()
+    even: bool = True
+    """Whether the `counts` can be times."""
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -58,8 +64,6 @@ def pictures_of(files: list[File], name: str) -> Pictures:
 def _series(files: list[File], name: str) -> Pictures:
     files, numbers, counts, even = in_time(files)
     shown, notes = ", ".join(f"{number:g}" for number in numbers[:4]), []
-    if not even:
-        raise InputError(f"{name} is numbered unevenly ({shown}). Number it picture by picture.")
     if missing := int(counts[-1]) + 1 - len(files):
         notes.append(f"The numbering skips {missing} pictures, which leave gaps in time.")
     if files[1:] and np.diff(numbers).min() > 1:
@@ -67,7 +71,9 @@ def _series(files: list[File], name: str) -> Pictures:
             f"The pictures are numbered {shown}, and are taken to follow one another at "
             "--frame-rate. If the camera took others between them, give the rate of these."
         )
-    return Pictures(name, counts, lambda wanted: (_from_image(files[i]) for i in wanted), (*notes,))
+    return Pictures(
+        name, counts, lambda wanted: (_from_image(files[i]) for i in wanted), (*notes,), even
+    )
 
 
 def _from_image(file: File) -> np.ndarray:
@@ -122,6 +128,10 @@ def _open_stack(file: File) -> Iterator[tuple[int, Callable[[int], np.ndarray]]]
                 picture = picture.reshape(first.shape)
             except Exception as error:
                 raise _damaged(file) from error
+            if first.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
+                return picture.max() - picture.astype(np.float32)
+            if first.photometric == tifffile.PHOTOMETRIC.PALETTE and first.colormap is not None:
+                return first.colormap.mean(0, dtype=np.float32)[picture.astype(int)]
             if "S" in first.axes:
                 colours = np.moveaxis(picture, first.axes.index("S"), 0)
                 return colours[: len(colours) - len(first.extrasamples)].mean(0, dtype=np.float32)
