@@ -10,8 +10,8 @@ from dataclasses import dataclass
 class Motion:
     """Which pictures are compared, and how."""
 
-    grain_pixels: tuple[int, int] = (4, 5)
-    """A smaller grain counts as the first. Pictures shrink until it is no more than the last."""
+    grain_pixels: tuple[int, int] = (3, 5)
+    """A smaller grain counts as the first. Pictures are scaled to make it the last."""
     short_film: tuple[int, int] = (10, 20_000_000)
     """A grain keeps up to the first while the film has fewer pixels in all than the second. Its
     steps are small, and it costs little."""

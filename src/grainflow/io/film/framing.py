@@ -24,7 +24,7 @@ _BLOB_SCALES = 0.75 * 2 ** np.arange(0, 6.1, 0.25)
 
 @dataclass(frozen=True)
 class Framing:
-    """Turns, crops and shrinks, to a whole number of cells with a whole number of pixels each."""
+    """Turns, crops and scales, to a whole number of cells with a whole number of pixels each."""
 
     shape: tuple[int, ...]
     """Of a picture as it is read."""
@@ -62,9 +62,8 @@ class Framing:
         (x, y), (across, down) = self.corner, np.multiply(self.cells, self.cell)
         part = np.rot90(picture, self.turns)[y : y + down, x : x + across]
         size = [cells * CELL * self.grain for cells in self.cells]
-        return cv2.resize(
-            np.ascontiguousarray(part, np.float32), size, interpolation=cv2.INTER_AREA
-        )
+        how = cv2.INTER_AREA if self.shrink > 1 else cv2.INTER_CUBIC
+        return cv2.resize(np.ascontiguousarray(part, np.float32), size, interpolation=how)
 
     def take(self, pictures: Pictures, wanted: Iterable[int]) -> Iterator[np.ndarray]:
         return (self.apply(picture, pictures.name) for picture in pictures.take(wanted))
@@ -83,8 +82,7 @@ def choose_framing(
             "Give X0:X1:Y0:Y1 from its top left corner."
         )
     least, most = _TUNING.grain_pixels
-    grain = round(max(diameter, least))
-    cell = CELL * grain
+    cell, grain = round(CELL * max(diameter, least)), max(round(diameter), most)
     cells = (x1 - x0) // cell, (y1 - y0) // cell
     if min(cells) < _FEWEST_CELLS:
         raise InputError(
