@@ -68,7 +68,7 @@ class Outline:
     """Smooths the sensor's noise away, and leaves the grains."""
     texture_blur: float = 0.6
     """Over which gradients are gathered into a texture."""
-    faintest: float = 0.03
+    faintest: float = 0.045
     """Of the grains' texture. The air counts as having this much, however black it is."""
     least_ratio: float = 1.8
     """Of the two classes of texture. With less, the picture holds no air."""
