@@ -83,6 +83,7 @@ def test_from_the_film_to_the_report(desk, demo_folder, run, trained_once):
         assert run(*line.split()[1:])[0] == 0
     scope = {}
     exec("\n".join(blocks("README.md", "python")), scope)
+    assert "rendered from a particle simulation" in run("demo", "--film")[1]
     result, shear = gf.load("result"), pd.read_csv(demo_folder / "film" / "shear.csv")
     assert scope["result"].values == pytest.approx(result.values)
     shear = shear.query("0.03 <= I <= 0.3")
@@ -93,6 +94,11 @@ def test_from_the_film_to_the_report(desk, demo_folder, run, trained_once):
     assert result.runs[0].pictures.std() > 20
     page = (desk / "result" / "report.html").read_text(encoding="utf-8")
     assert 'picture_edges": [' in page and "Kanade" in page
+
+
+@pytest.mark.xdist_group("fit")
+def test_the_demo(run, trained_once):
+    assert "True values: mu_s 0.3," in run("demo")[1]
 
 
 def test_studies_are_valid(tmp_path):

@@ -10,6 +10,7 @@ import xarray as xr
 import grainflow as gf
 
 
+@pytest.mark.slow
 def test_laboratory_frames(run, reference_data, tmp_path):
     zipfile.ZipFile(reference_data / "lab" / "frames.zip").extractall(tmp_path)
     command = (
@@ -27,6 +28,7 @@ def test_laboratory_frames(run, reference_data, tmp_path):
     assert float(fields.p.max()) == pytest.approx(1500 * 9.81 * 0.09, rel=0.25)
 
 
+@pytest.mark.slow
 def test_silo(reference_data):
     result = gf.fit(reference_data / "silo", gf.MuI(I0=0.4))
     assert result.sound
@@ -34,6 +36,7 @@ def test_silo(reference_data):
     assert result.values["mu_2"] == pytest.approx(0.68, rel=0.05)
 
 
+@pytest.mark.slow
 def test_two_spoilt_runs_fitted_jointly(collapse, demo_folder, tmp_path):
     runs = []
     for seed in range(2):
@@ -56,6 +59,7 @@ def test_two_spoilt_runs_fitted_jointly(collapse, demo_folder, tmp_path):
     assert float(((second.p - true) ** 2).sum() / (true**2).sum()) < 0.03**2
 
 
+@pytest.mark.slow
 def test_a_tilted_camera_leaves_the_truth_in_the_interval(reference_data):
     result = gf.fit(reference_data / "faults/tilted-camera/in.nc", gf.MuI(I0=0.279))
     for name, true in ("mu_s", 0.38), ("mu_2", 0.64):

@@ -23,6 +23,7 @@ def assert_follows(result, shear_file, within, half_width):
     assert ((curve.high - curve.low) / 2 / curve.mu).max() < half_width
 
 
+@pytest.mark.slow
 def test_spheres_filmed_through_a_wall_of_unknown_friction():
     flow = xr.load_dataset(SPHERES / "smooth-wide.nc")
     del flow.attrs["wall_friction"]
@@ -34,6 +35,7 @@ def test_spheres_filmed_through_a_wall_of_unknown_friction():
     assert 1 < found["misalignment"].value < 4
 
 
+@pytest.mark.slow
 def test_a_dump_of_spheres(run, reference_data, tmp_path):
     spheres = reference_data / "spheres"
     dump = spheres / "periodic" / "run.dump.gz"
@@ -48,6 +50,7 @@ def test_a_dump_of_spheres(run, reference_data, tmp_path):
     assert (tmp_path / "r" / "packing.png").exists()
 
 
+@pytest.mark.slow
 def test_a_tilt_and_slow_vectors_are_found_and_mended(collapse):
     slow = collapse.assign(u=0.92 * collapse.u, v=0.92 * collapse.v)
     result = gf.fit(slow, gf.MuI(I0=0.3), slope="1deg")

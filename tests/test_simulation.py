@@ -150,6 +150,7 @@ def test_a_disc_carried_in_any_direction_keeps_its_shape(angle):
     assert abs(fill - disc(20 + 20 * u, 20 + 20 * v)).sum() < 0.01 * start.sum()
 
 
+@pytest.mark.slow
 def test_a_fit_returns_the_law_that_was_simulated():
     flow = run(until=5, interval=0.05)
     errors = gf.score(gf.fit(flow.observed, gf.MuI(I0=0.3)), flow.truth)

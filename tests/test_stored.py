@@ -11,6 +11,7 @@ import pytest
 import xarray as xr
 
 import grainflow as gf
+from grainflow.store.migrations import migrate
 from grainflow.store.schema import FORMAT_VERSION
 from grainflow.study.jobs import kept
 from grainflow.study.plan import jobs_in
@@ -75,6 +76,12 @@ def test_a_fit_to_points_keeps_them(tmp_path):
     )
     assert (old["format_version"], new["format_version"]) == (1, FORMAT_VERSION)
     assert all(new[key] == old[key] for key in ("points", "parameters", "checks", "settings"))
+
+
+def test_a_result_of_format_3_gains_what_it_lacked():
+    record = migrate(json.loads((STORED.parent / "2" / "fit" / "result.json").read_text()))
+    older = {key: value for key, value in record.items() if key not in ("profiles", "fixed_I0")}
+    assert migrate(older | {"format_version": 3}) == record
 
 
 def test_a_study_keeps_its_finished_rows():

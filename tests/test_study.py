@@ -82,6 +82,7 @@ def test_a_study_in_which_every_job_fails_says_why(run):
     assert "Every job failed" in errors
 
 
+@pytest.mark.slow
 def test_a_killed_worker_loses_nothing(tmp_path):
     """A scheduler on loopback with two worker processes. The one that fits is killed midway."""
     (tmp_path / "s.toml").write_text(COLLAPSE)

@@ -97,11 +97,13 @@ def test_side_walls_that_were_not_declared():
     )
 
 
+@pytest.mark.slow
 def test_newtonian_film():
     """Its stress ratio is tan(slope) at every depth, whatever I is there."""
     assert not fails_only("range of friction", layer(lambda depth: 1 - depth**2, slope=23))[1]
 
 
+@pytest.mark.slow
 def test_free_I0_fixes_the_curve_but_not_its_plateau(collapse):
     result = gf.fit(gf.degraded(collapse, noise=0.02))
     assert result.parameters["mu_s"].verdict == "identified"

@@ -35,7 +35,7 @@ def write(
         save_figure(packing_figure(result), folder / "packing")
     if shown and result.profiles is not None:
         save_figure(velocity_figure(result, result.profiles), folder / "velocities")
-    if result.sound and result.budget:
+    if result.sound and result.runs and result.budget:
         save_figure(budget_figure(result), folder / "budget")
     if result.sound and result.fixed_I0 is not None:
         save_figure(fixed_I0_figure(result, result.fixed_I0), folder / "fixed_I0")

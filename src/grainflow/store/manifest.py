@@ -47,15 +47,18 @@ def rheology_files(
     packing: bool = False,
     evidence: bool = True,
 ) -> list[str]:
-    """Those of a fit to so many flows, which is none for a fit to points."""
+    """Those of a fit to so many flows, which is none for a fit to points.
+
+    Results before format 4 hold no `evidence`.
+    """
     shown = converged and runs > 0
     figures = {"curve": converged, "pressure": shown, "packing": shown and packing}
     stems = ("model", "fields") if converged else ("model",)
     arrays = [numbered_file(stem, run) for stem in stems for run in range(runs)]
     arrays += ["verification.nc"] * verified
-    if evidence and converged:
-        figures |= {"budget": True, "fixed_I0": True, "velocities": shown}
-        arrays += ["points.csv", "methods.txt"] * shown
+    if evidence and shown:
+        figures |= dict.fromkeys(("budget", "fixed_I0", "velocities"), True)
+        arrays += ["points.csv", "methods.txt"]
     return ["curve.csv", *arrays, *_common(figures | {"outlines": verified}, trained=runs > 0)]
 
 
@@ -131,7 +134,7 @@ def _files_of_record(folder: Path) -> list[str]:
             )
         packing = any(run.get("packing") for run in record["runs"])
         verified = (folder / "verification.nc").is_file()
-        evidence = record["profiles"] is not None or record["fixed_I0"] is not None
+        evidence = record["profiles"] is not None
         return rheology_files(len(record["runs"]), converged, verified, packing, evidence)
     except (InputError, KeyError, TypeError):
         return []

@@ -43,10 +43,9 @@ def assemble_result(
     checks += of_law
     names = reported_names(law, estimate)
     findings = judge(estimate, names, checks)
-    if all_passed(checks):
-        rest["fixed_I0"] = vary_fixed_I0(law, residuals, estimate)
-    if "points" not in rest and rivals:
+    if rest.get("runs") and rivals:
         rest["points"] = bin_friction(law, residuals, estimate, visited)
+        rest["fixed_I0"] = vary_fixed_I0(law, residuals, estimate)
     return RheologyResult(
         parameters=findings,
         correlations=estimate.correlations(names),
