@@ -72,7 +72,7 @@ def render(dump, case, look, folder, name):
     columns = {name: dump[name].values for name in ("id", "x", "y", "z", "radius")}
     with av.open(folder / f"{name}.mp4", "w") as film:
         video = film.add_stream("libx264", 30, {"crf": "22"})
-        for rows in map(slice, starts[:-1], starts[1:]):
+        for rows in map(slice, starts[:-1], starts[1:], strict=True):
             grains = {key: column[rows] for key, column in columns.items()}
             picture = paint(grains, steps[rows][0] * TIME_STEP, case, look)
             picture = np.clip(picture + random.normal(0, 2, picture.shape), 0, 255).astype(np.uint8)

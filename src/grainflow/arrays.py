@@ -1,10 +1,10 @@
 """Lets one formula serve NumPy, in the classical solvers, and JAX, in training."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Array: TypeAlias = Any
+type Array = Any
 """A number, a NumPy array or a JAX array."""
 
 

@@ -5,7 +5,7 @@ Each is described where the command takes it from: in the dataclass that its gro
 
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Required, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Required, TypedDict
 
 from grainflow.units import Quantity
 
@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from grainflow.physics.laws import Law
     from grainflow.rheology.result.result import RheologyResult
 
-FilePath: TypeAlias = str | PathLike[str]
-Assignments: TypeAlias = Mapping[str, Quantity] | Sequence[str] | str
+type FilePath = str | PathLike[str]
+type Assignments = Mapping[str, Quantity] | Sequence[str] | str
 """A mapping, or texts such as "I0=0.3"."""
 
-Columns: TypeAlias = Any
+type Columns = Any
 """A table's path, or anything that gives an array for a column's name."""
 
 
@@ -80,10 +80,10 @@ class SegregationKeywords(TypedDict, total=False):
     profiles: Columns
     feed_rate: Quantity | None
     heap_length: Quantity | None
-    model: "str | Closure | Callable[..., Any]"
+    model: str | Closure | Callable[..., Any]
     fix: Assignments
     diffusion_at: str | None
-    rheology: "FilePath | Law | RheologyResult | None"
+    rheology: FilePath | Law | RheologyResult | None
     until: Quantity | None
     initial: Columns
     solver: str

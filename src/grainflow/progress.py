@@ -1,7 +1,7 @@
 """What a long run tells whoever watches it."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 
 class Progress(NamedTuple):
@@ -14,4 +14,4 @@ class Progress(NamedTuple):
     estimates: Mapping[str, float]
 
 
-Watcher: TypeAlias = Callable[[Progress], None]
+type Watcher = Callable[[Progress], None]

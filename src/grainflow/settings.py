@@ -5,12 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, fields
 from difflib import get_close_matches
 from numbers import Integral
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from grainflow import units
 from grainflow.errors import InputError
-
-Group = TypeVar("Group")
 
 
 class _Measure(NamedTuple):
@@ -128,7 +126,7 @@ def pop_settings(settings: dict[str, Any], *groups: Any) -> dict[str, Any]:
     return {name: settings.pop(name) for name in list(settings) if key(name) in names}
 
 
-def build_settings(group: type[Group], settings: Mapping[str, Any], owner: str) -> Group:
+def build_settings[Group](group: type[Group], settings: Mapping[str, Any], owner: str) -> Group:
     """The group, once `settings` hold all that `owner` needs and nothing else."""
     given, known = drop_unset(settings), names_in(group)
     if strangers := [name for name in settings if name not in known]:

@@ -6,12 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from threading import Lock
-from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
-
-Item = TypeVar("Item")
-Done = TypeVar("Done")
 
 _MOST = 4
 """More would wait for the interpreter's lock."""
@@ -37,13 +33,13 @@ def one_blas_thread() -> Iterator[None]:
                 _limit.close()
 
 
-def side_by_side(work: Callable[[Item], Done], items: Iterable[Item]) -> list[Done]:
+def side_by_side[Item, Done](work: Callable[[Item], Done], items: Iterable[Item]) -> list[Done]:
     """Like `map`."""
     with one_blas_thread(), ThreadPoolExecutor(min(_MOST, os.cpu_count() or 1)) as pool:
         return list(pool.map(work, items))
 
 
-def in_turn(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
+def in_turn[Item, Done](work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
     """Like `side_by_side`, for more items than the memory would hold."""
     workers, started = min(_MOST, os.cpu_count() or 1), deque()
     with ThreadPoolExecutor(workers) as pool:

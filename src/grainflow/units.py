@@ -3,11 +3,11 @@
 import math
 import re
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 from grainflow.errors import InputError
 
-Quantity: TypeAlias = float | str
+type Quantity = float | str
 """A number in SI units, or a text such as "2mm"."""
 
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*([^\d.,].*)?")

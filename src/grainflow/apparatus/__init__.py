@@ -31,7 +31,7 @@ class Apparatus:
     """Whether the flow repeats along x."""
 
     @classmethod
-    def from_attributes(cls, attributes: Mapping[str, Any], **parts: Any) -> "Apparatus":
+    def from_attributes(cls, attributes: Mapping[str, Any], **parts: Any) -> Apparatus:
         """With the slope and the side walls that the attributes of a flow state."""
         gap, friction = attributes.get("wall_gap"), attributes.get("wall_friction")
         side_walls = SideWalls(gap, None if friction == "fit" else friction) if gap else None
@@ -49,7 +49,7 @@ class Apparatus:
     def wall_on(self, side: str) -> Wall | None:
         return next((wall for wall in self.walls if wall.shape.side == side), None)
 
-    def scale(self, scales: Scales) -> "Apparatus":
+    def scale(self, scales: Scales) -> Apparatus:
         """The same apparatus in scaled units, with y up."""
         parts = self.side_walls, self.free_surface, self.lid, self.sensors
         side_walls, free_surface, lid, sensors = (part and part.scale(scales) for part in parts)

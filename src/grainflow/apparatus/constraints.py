@@ -30,7 +30,7 @@ class Constraints(NamedTuple):
         target: Array = 0.0,
         overburden: Sequence[Array] = (0.0, 0.0),
         weight: float = 1.0,
-    ) -> "Constraints":
+    ) -> Constraints:
         """One condition at each point. Numbers stand for all of them."""
         each = np.full(points.shape[1], weight)
         return cls(
@@ -40,7 +40,7 @@ class Constraints(NamedTuple):
             np.stack([each * value for value in overburden]),
         )
 
-    def take(self, index: Array) -> "Constraints":
+    def take(self, index: Array) -> Constraints:
         return Constraints(*(array[..., index] for array in self))
 
     def residual(self, fields: Fields, load: Array) -> Array:

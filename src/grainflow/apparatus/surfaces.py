@@ -58,5 +58,5 @@ class Lid:
 
     pressure: float
 
-    def scale(self, scales: Scales) -> "Lid":
+    def scale(self, scales: Scales) -> Lid:
         return Lid(self.pressure / scales.pressure)

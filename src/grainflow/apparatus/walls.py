@@ -25,7 +25,7 @@ class Line:
     """Between which x a bed has an outlet."""
 
     @classmethod
-    def beyond(cls, side: str, x: np.ndarray, y: np.ndarray, y_sign: float = 1) -> "Line":
+    def beyond(cls, side: str, x: np.ndarray, y: np.ndarray, y_sign: float = 1) -> Line:
         """Half a cell outside a grid with these rising axes, or outside any span of them."""
         line = cls(side, 0.0)
         centres = (x, y)[line.axis]
@@ -47,7 +47,7 @@ class Line:
         """The unit normal into the grains, (2, n), at these points on it, (3, n), with y up."""
         return np.repeat(-self.outward * np.eye(2)[:, [self.axis]], points.shape[1], axis=1)
 
-    def scale(self, scales: Scales) -> "Line":
+    def scale(self, scales: Scales) -> Line:
         def scaled(value: float, axis: int) -> float:
             return scales.scale(np.full((3, 1), value))[axis].item()
 
@@ -71,7 +71,7 @@ class Wall:
         impermeable = Constraints.of(points, crossing, np.array(self.velocity) @ normal)
         return concatenate([impermeable, self.kind.constrain(points, normal)])
 
-    def scale(self, scales: Scales) -> "Wall":
+    def scale(self, scales: Scales) -> Wall:
         u, v = np.divide(self.velocity, scales.of_fields.velocity.ravel()).tolist()
         return replace(self, shape=self.shape.scale(scales), velocity=(u, v))
 
@@ -84,5 +84,5 @@ class SideWalls:
     friction: float | None
     """None where it is left to the fit."""
 
-    def scale(self, scales: Scales) -> "SideWalls":
+    def scale(self, scales: Scales) -> SideWalls:
         return SideWalls(self.gap / scales.length, self.friction)

@@ -50,13 +50,13 @@ class Region:
         index = [np.interp(places, axis, np.arange(len(axis))) for places, axis in axes]
         return np.stack([ndimage.map_coordinates(g, index, order=1, mode="nearest") for g in grids])
 
-    def scale(self, scales: Scales) -> "Region":
+    def scale(self, scales: Scales) -> Region:
         rising = slice(None, None, int(scales.y_sign))
         axes = zip((self.x, self.y[rising], self.t), scales.origin, scales.of_points, strict=True)
         x, y, t = ((axis - origin) / unit for axis, origin, unit in axes)
         return Region(t, y, x, self.inside[:, rising])
 
-    def thin(self, frames: int, cells: int, cells_per_frame: int) -> "Region":
+    def thin(self, frames: int, cells: int, cells_per_frame: int) -> Region:
         """Evenly fewer frames, and a coarser grid, within these budgets."""
         kept = evenly(len(self.t), frames)
         counts = self.inside[kept].sum((1, 2))
@@ -66,7 +66,7 @@ class Region:
         inside = self.inside[kept, take, take]
         return Region(self.t[kept], self.y[take], self.x[take], inside).occupied()
 
-    def occupied(self) -> "Region":
+    def occupied(self) -> Region:
         counts = self.inside.sum((1, 2))
         usual = ndimage.median_filter(counts, 5, mode="mirror")
         kept = (counts >= _SPECK) & (counts > usual / 2)

@@ -1,7 +1,7 @@
 """Leaves out the frames and regions that a user names."""
 
 import re
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -10,7 +10,7 @@ from grainflow.data.region import outlined_region_of
 from grainflow.errors import InputError
 from grainflow.io.description import Description
 
-Rectangle: TypeAlias = list[float]
+type Rectangle = list[float]
 """x0, x1, y0 and y1."""
 
 

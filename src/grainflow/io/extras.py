@@ -32,7 +32,7 @@ def mask_on_grid(
     return cover > TUNING.motion.dense, cover
 
 
-def _white_in(images: "Pictures", flow: xr.Dataset, pixel: float) -> np.ndarray:
+def _white_in(images: Pictures, flow: xr.Dataset, pixel: float) -> np.ndarray:
     """Where the images are white, on the flow's grid.
 
     An image has one pixel for each vector, or is the camera's picture with `pixel` its scale,

@@ -105,7 +105,9 @@ class Series:
                     f"{file} is cut off, or is not a grid of vectors: {len(frame.x)} rows do not "
                     f"fill {len(axes[1])} x {len(axes[0])} points. Export it again."
                 )
-            if self._points and not all(map(np.array_equal, axes, map(np.unique, self._points[0]))):
+            if self._points and not all(
+                map(np.array_equal, axes, map(np.unique, self._points[0]), strict=True)
+            ):
                 raise InputError(
                     f"{file} has another grid than {self._file.name}, or one is cut off. "
                     "Analyse all frames with the same region and window."

@@ -1,7 +1,7 @@
 """A simulator's named arrays as a plane flow, or as particles."""
 
 import re
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from grainflow.io.frame import Contents, Frame, Snapshot
 from grainflow.io.table import is_flag, unknown_flag
 from grainflow.tuning import TUNING
 
-Arrays: TypeAlias = dict[str, np.ndarray]
+type Arrays = dict[str, np.ndarray]
 """Scalars (n,) and vectors (n, 2 or 3)."""
 
 _ROUNDING = 2e-5

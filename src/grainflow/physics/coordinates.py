@@ -19,7 +19,7 @@ class Coordinates:
     increasing: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, formula: Parametric, **extra: Parameter) -> "Coordinates":
+    def of(cls, formula: Parametric, **extra: Parameter) -> Coordinates:
         return cls(formula.parameters | extra, formula.increasing)
 
     @property

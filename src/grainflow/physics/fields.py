@@ -28,7 +28,7 @@ class Stress(NamedTuple):
     """(3, ...)"""
 
     @classmethod
-    def of(cls, p: Array = 0.0, tau_xx: Array = 0.0, tau_xy: Array = 0.0) -> "Stress":
+    def of(cls, p: Array = 0.0, tau_xx: Array = 0.0, tau_xy: Array = 0.0) -> Stress:
         return cls(stack(p, tau_xx, tau_xy))
 
     @property
@@ -47,7 +47,7 @@ class Stress(NamedTuple):
     def deviator(self) -> Array:
         return self.stacked[1:]
 
-    def dot(self, other: "Stress") -> Array:
+    def dot(self, other: Stress) -> Array:
         return (self.stacked * other.stacked).sum(0)
 
 
@@ -65,7 +65,7 @@ class Fields(NamedTuple):
         p: Array = 0.0,
         tau_xx: Array = 0.0,
         tau_xy: Array = 0.0,
-    ) -> "Fields":
+    ) -> Fields:
         return cls(stack(u, v, p, tau_xx, tau_xy))
 
     @property
@@ -100,7 +100,7 @@ class Fields(NamedTuple):
     def stress(self) -> Stress:
         return Stress(self.stacked[2:])
 
-    def with_stress(self, stress: Stress) -> "Fields":
+    def with_stress(self, stress: Stress) -> Fields:
         return Fields(namespace(self.stacked).concatenate([self.velocity, stress.stacked]))
 
 
@@ -115,7 +115,7 @@ class Jet(NamedTuple):
     dy: Fields
     dt: Fields
 
-    def map(self, change: Callable[[Array], Array]) -> "Jet":
+    def map(self, change: Callable[[Array], Array]) -> Jet:
         """With one function applied to each stacked array, as to select points."""
         return Jet(*(Fields(change(part.stacked)) for part in self))
 

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 from numbers import Real
-from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 from grainflow.arrays import Array
 from grainflow.errors import InputError
 from grainflow.settings import assignments, key
 from grainflow.units import friction, magnitude
 
-Parameter: TypeAlias = Any
+type Parameter = Any
 """A number, or an `Unknown`."""
 
 

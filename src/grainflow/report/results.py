@@ -64,7 +64,7 @@ def save(
         write_record(stage, result.KIND, dict(store_shared(result)) | record)
 
 
-def load(folder: str | PathLike[str]) -> "_EitherResult":
+def load(folder: str | PathLike[str]) -> _EitherResult:
     """A saved result of either kind."""
     folder = folder_of(folder)
     record = read_record(folder)

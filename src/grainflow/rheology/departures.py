@@ -39,7 +39,7 @@ class Departures(NamedTuple):
     dilation: Array = 0.0
 
     @classmethod
-    def among(cls, values: Mapping[str, float]) -> "Departures":
+    def among(cls, values: Mapping[str, float]) -> Departures:
         return cls(*(values.get(name, 0.0) for name in cls._fields))
 
     def inertial(self, conditions: ScaledConditions, shear_rate: Array, pressure: Array) -> Array:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
@@ -37,7 +37,7 @@ from grainflow.store.checkpoint import Checkpoint, drop_checkpoints
 from grainflow.tuning import TUNING
 from grainflow.uncertainty.verdicts import Check, all_passed
 
-Source: TypeAlias = xr.Dataset | str | PathLike[str]
+type Source = xr.Dataset | str | PathLike[str]
 _WALL_FRICTIONS = 0.0, 2.0
 
 

@@ -18,6 +18,6 @@ class Options:
     uncertainty: tuple[str, ...] = ()
     """An input's standard deviation, such as grain_diameter=5% or wall_friction=0.02."""
 
-    def resolve(self) -> "Options":
+    def resolve(self) -> Options:
         points = None if self.points is None else count("points", self.points, 100, 1_000_000)
         return replace(self, points=points, **check_training(self, "epochs"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
@@ -25,7 +25,7 @@ from grainflow.tuning import TUNING
 from grainflow.uncertainty.covariance import fit_with_errors
 from grainflow.uncertainty.verdicts import Check, judge
 
-Columns: TypeAlias = dict[str, np.ndarray]
+type Columns = dict[str, np.ndarray]
 _TUNING = TUNING.segregation
 RATIO = "segregation/diffusion"
 MAX_TIMES, MAX_ROWS = 5000, 5_000_000

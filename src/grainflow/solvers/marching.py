@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from grainflow.physics.closures import Closure
 from grainflow.solvers.steady_column import peclet
 from grainflow.tuning import TUNING
 
-Profile: TypeAlias = Callable[[np.ndarray], np.ndarray]
+type Profile = Callable[[np.ndarray], np.ndarray]
 """c as a function of the height, from 0 to 1."""
 
 

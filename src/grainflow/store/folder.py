@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from grainflow.errors import InputError
 from grainflow.files import PARTIAL, hold_lock, refuse_inputs
@@ -22,7 +22,7 @@ from grainflow.store.manifest import (
 )
 from grainflow.store.records import RESULT
 
-Case: TypeAlias = dict[str, Any] | Path | None
+type Case = dict[str, Any] | Path | None
 """The options to write as case.toml, or the folder's own case.toml where that already has them."""
 
 

@@ -79,7 +79,7 @@ def read_manifest(folder: Path) -> dict[str, Entry]:
         stored = json.loads((folder / MANIFEST).read_bytes())
         newer = stored["format_version"] > FORMAT_VERSION
         entries = {} if newer else {name: Entry(**one) for name, one in stored["files"].items()}
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         newer, entries = False, _infer_entries(folder)
     if newer:
         raise InputError(f"{folder} was written by a newer grainflow. Upgrade to use it.")
@@ -136,7 +136,7 @@ def _files_of_record(folder: Path) -> list[str]:
         verified = (folder / "verification.nc").is_file()
         evidence = record["profiles"] is not None
         return rheology_files(len(record["runs"]), converged, verified, packing, evidence)
-    except (InputError, KeyError, TypeError):
+    except InputError, KeyError, TypeError:
         return []
 
 
@@ -165,5 +165,5 @@ def _is_generated(case: Path) -> bool:
     try:
         text = case.read_text(encoding="utf-8")
         return text.startswith("format_version") and tomli_w.dumps(tomllib.loads(text)) == text
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False

@@ -1,11 +1,11 @@
 """Brings the result.json of any released format to the present one, a version at a time."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from grainflow.store.schema import FORMAT_VERSION
 
-Record: TypeAlias = dict[str, Any]
+type Record = dict[str, Any]
 
 
 def _from_1(record: Record) -> Record:

@@ -63,7 +63,7 @@ def _refuse_cut_off(path: Path, opened: xr.Dataset) -> None:
 
         try:
             netcdf_file(path, mmap=False).close()
-        except (ValueError, TypeError, IndexError):
+        except ValueError, TypeError, IndexError:
             whole = False
     if not whole:
         raise InputError(f"{path} is cut off. Copy it again.")

@@ -5,12 +5,11 @@ version wrote in tests/stored.
 """
 
 from collections.abc import Mapping
-from typing import Any, NotRequired, TypedDict, TypeVar, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 import xarray as xr
 
 FORMAT_VERSION = 4
-Schema = TypeVar("Schema")
 
 
 class FindingEntry(TypedDict):
@@ -125,7 +124,7 @@ It also holds correction, flowing_rate, grains, from format 2 pressure_deviation
 a film's picture."""
 
 
-def pick(schema: type[Schema], source: Any) -> Schema:
+def pick[Schema](schema: type[Schema], source: Any) -> Schema:
     """The schema's keys and no others, from an object's attributes or from a stored entry."""
     get = source.__getitem__ if isinstance(source, Mapping) else source.__getattribute__
     return cast(Schema, {name: get(name) for name in schema.__annotations__})

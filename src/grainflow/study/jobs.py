@@ -31,7 +31,7 @@ def stored_in(folder: Path) -> dict[str, Any] | None:
         stored = json.loads((folder / "row.json").read_bytes())
         newer = stored["format_version"] > FORMAT_VERSION
         whole = newer or (stored["row"]["status"] in _FINISHED and "seconds" in stored["row"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None
     if newer:
         raise InputError(f"{folder} was written by a newer grainflow. Upgrade to continue.")

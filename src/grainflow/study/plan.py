@@ -50,7 +50,7 @@ class Job:
     """Follows from those options and from the contents of the files that they name."""
 
     @classmethod
-    def of(cls, stages: dict[str, dict[str, Any]], digests: dict[str, str]) -> "Job":
+    def of(cls, stages: dict[str, dict[str, Any]], digests: dict[str, str]) -> Job:
         described = {
             stage: {k: _digest(k, v, digests) if k in PATHS else v for k, v in options.items()}
             for stage, options in stages.items()
@@ -59,7 +59,7 @@ class Job:
         return cls(stages, hashlib.sha256(text.encode()).hexdigest()[:12])
 
     @property
-    def simulation(self) -> "Job | None":
+    def simulation(self) -> Job | None:
         """The part that jobs with the same flow share."""
         options = self.stages.get("simulate")
         return None if options is None else Job.of({"simulate": options}, {})

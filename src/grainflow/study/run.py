@@ -82,7 +82,7 @@ def _covers(planned: list[Job], out: Path) -> bool:
     """Whether the new table has every job of the one in `out`, if perhaps on changed data."""
     try:
         listed = set(pd.read_csv(out / STUDY[0], dtype=str)["job"])
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         return False
     stages = [plain(job.stages) for job in planned]
     return all(

@@ -56,7 +56,7 @@ class CurveResiduals:
         """Which rows come from the data, and not from a prior."""
         return np.asarray(self.blocks) >= 0
 
-    def with_prior(self, name: str, prior: Prior, on: Sequence[str] = ()) -> "CurveResiduals":
+    def with_prior(self, name: str, prior: Prior, on: Sequence[str] = ()) -> CurveResiduals:
         """With one more row: the prior on a nuisance, or on the sum of those named in `on`."""
         weight = 1 / max(prior.deviation, EXACT)
         nuisances = {
@@ -73,7 +73,7 @@ class CurveResiduals:
             systematic=systematic | {name: np.append(0 * self.offset, 1)},
         )
 
-    def weigh(self, weight: np.ndarray | float) -> "CurveResiduals":
+    def weigh(self, weight: np.ndarray | float) -> CurveResiduals:
         """With each row times its weight."""
         return replace(
             self,

@@ -54,7 +54,7 @@ class Estimate:
         index = {name: at for at, name in enumerate(self.unknowns) if name in names}
         return {a: {b: float(matrix[i, j]) for b, j in index.items()} for a, i in index.items()}
 
-    def move_to(self, values: Mapping[str, float]) -> "Estimate":
+    def move_to(self, values: Mapping[str, float]) -> Estimate:
         """This estimate about other values, widened by its distance from them."""
         shift = np.array([values.get(k, self.values[k]) - self.values[k] for k in self.unknowns])
         parts = self.parts | {"recipe": np.outer(shift, shift)}

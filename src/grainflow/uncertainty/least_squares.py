@@ -1,7 +1,6 @@
 """Nonlinear least squares over named, bounded parameters."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -9,7 +8,7 @@ from scipy.optimize import least_squares
 from grainflow.physics.coordinates import Coordinates
 from grainflow.physics.parameters import Unknown
 
-Function: TypeAlias = Callable[[Mapping[str, float]], np.ndarray]
+type Function = Callable[[Mapping[str, float]], np.ndarray]
 """Numbers that depend on the parameters."""
 
 _STEP = 1e-3

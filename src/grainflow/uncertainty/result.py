@@ -73,7 +73,9 @@ class Result:
     def __repr__(self) -> str:
         rows = [("", "value", "95% interval", "verdict"), *self.rows()] if self.parameters else []
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        table = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        table = [
+            "  " + "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows
+        ]
         return "\n".join(filter(None, [self.headline(), *table, *self._sentences()]))
 
     def _repr_html_(self) -> str:

@@ -28,7 +28,7 @@ class GrainFinder:
     """The least texture of grains. Zero if the pictures hold nothing else."""
 
     @classmethod
-    def learn(cls, pictures: Iterable[np.ndarray], grain: int) -> "GrainFinder":
+    def learn(cls, pictures: Iterable[np.ndarray], grain: int) -> GrainFinder:
         """Splits the logarithm of the texture in two classes, by Otsu's method."""
         texture = np.concatenate([_texture(one, grain)[::2, ::2].ravel() for one in pictures])
         floor = _TUNING.faintest * np.percentile(texture, _TOP) + _TINY

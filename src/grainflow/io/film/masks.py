@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import xarray as xr
@@ -21,7 +20,7 @@ from grainflow.io.listing import pictures_in
 from grainflow.threads import in_turn
 from grainflow.tuning import TUNING
 
-Cover: TypeAlias = Callable[[np.ndarray], np.ndarray]
+type Cover = Callable[[np.ndarray], np.ndarray]
 """From a picture to the share of each pixel that grains cover."""
 
 _BLACK, _WHITE = 0.15, 0.85

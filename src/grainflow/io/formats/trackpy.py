@@ -33,7 +33,7 @@ def _read(file: File) -> Contents:
     kept = table.complete([x.values, y.values, frames, *steps])
     per_frame = [(step and step.unit) or axis.unit for step, axis in ((dx, x), (dy, y))]
     per_frame = [unit and f"{unit.removesuffix('/frame')}/frame" for unit in per_frame]
-    columns = x, y, *map(Column, steps, per_frame)
+    columns = x, y, *map(Column, steps, per_frame, strict=True)
     return Contents(
         [
             frame_of(

@@ -1,17 +1,17 @@
 """What the training loop asks of an optimiser."""
 
 from collections.abc import Callable
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-Tree: TypeAlias = Any
-Terms: TypeAlias = dict[str, Array]
+type Tree = Any
+type Terms = dict[str, Array]
 """Weighted residuals by name. The loss is the sum of all their squares."""
 
-Residuals: TypeAlias = Callable[[Tree], Terms]
+type Residuals = Callable[[Tree], Terms]
 
 
 class Optimiser(Protocol):

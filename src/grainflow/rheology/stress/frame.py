@@ -129,7 +129,7 @@ class FrameStress:
 
         blocks = self._list_rows(mu, values["misalignment"] * across, law_weight, boundary_weight)
         ends = np.cumsum([0, *(len(block.points) for block in blocks.values())])
-        rows = dict(zip(blocks, map(slice, ends[:-1], ends[1:]), strict=True))
+        rows = dict(zip(blocks, map(slice, ends[:-1], ends[1:], strict=True), strict=True))
         self.point_of_row = np.concatenate([block.points for block in blocks.values()])
         coefficients = np.hstack([block.coefficients for block in blocks.values()])
 

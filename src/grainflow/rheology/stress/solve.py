@@ -173,7 +173,9 @@ def _set_up_frames(
         points.append(np.hstack([grains, group.points]))
     flow = evaluate(network, scaling, np.hstack(points))
     ends = np.cumsum([0, *(at.shape[1] for at in points)])
-    for at, group, own in zip(points, groups, map(slice, ends[:-1], ends[1:]), strict=True):
+    for at, group, own in zip(
+        points, groups, map(slice, ends[:-1], ends[1:], strict=True), strict=True
+    ):
         cells = (at[:2] - [[region.x[0]], [region.y[0]]]) / region.steps[:, None]
         jet = flow.map(lambda part, own=own: part[:, own])
         yield FrameStress(problem, cells.round(6), region.steps, jet, group, start)
