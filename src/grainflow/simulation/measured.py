@@ -32,7 +32,7 @@ class MeasuredFlow:
     normals: np.ndarray
 
     @classmethod
-    def of(cls, flow: xr.Dataset) -> "MeasuredFlow":
+    def of(cls, flow: xr.Dataset) -> MeasuredFlow:
         source, upright = source_of(flow), Scales(y_sign=y_sign_of(flow))
         region, chosen = outlined_region_of(flow), np.flatnonzero(valid(flow))
         if len(region.t) < 2:

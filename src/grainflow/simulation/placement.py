@@ -44,7 +44,7 @@ class Placement:
         x, y = np.arange(self.box.columns + 1), np.arange(self.box.rows + 1)
         return self.origin[0] + self.cell * x, self.origin[1] + self.cell * y
 
-    def roughen(self) -> "Placement":
+    def roughen(self) -> Placement:
         """With the `unknown` walls as no-slip ones."""
         apparatus = self.box.apparatus
         walls = tuple(

@@ -31,7 +31,7 @@ class ForwardSolver:
     @classmethod
     def of(
         cls, box: Box, cell: float, depth: float, law: Law, facts: Mapping[str, Any]
-    ) -> "ForwardSolver":
+    ) -> ForwardSolver:
         """`facts` are the attributes of a flow, in the units of `cell` and `depth`."""
         _check(law)
         material = Material(law, facts["grain_diameter"] / cell, depth / cell, facts["packing"])
@@ -124,5 +124,5 @@ def refuse_too_large(box: Box, filled: float, stored: float) -> None:
 def _memory() -> float:
     try:
         return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    except (AttributeError, ValueError):  # Windows does not say
+    except AttributeError, ValueError:  # Windows does not say
         return 16e9

@@ -25,7 +25,7 @@ class Box:
     @classmethod
     def around(
         cls, apparatus: Apparatus, corner: tuple[float, float], cell: float, columns: int, rows: int
-    ) -> "Box":
+    ) -> Box:
         if any(any(wall.velocity) for wall in apparatus.walls):
             raise ValueError("The forward solver has no moving walls.")
         return cls(columns, rows, apparatus.scale(Scales(length=cell, origin=(*corner, 0.0))))

@@ -49,7 +49,7 @@ class Motion(NamedTuple):
         return self.stacked[2:]
 
     @classmethod
-    def of(cls, tensor: np.ndarray, vector: np.ndarray) -> "Motion":
+    def of(cls, tensor: np.ndarray, vector: np.ndarray) -> Motion:
         return cls(np.concatenate([tensor, vector]))
 
 
