@@ -41,6 +41,16 @@ class ConditionKeywords(TypedDict, total=False):
     wall: Assignments
     wall_gap: Quantity | None
     wall_friction: Quantity | None
+    drum: bool | None
+    drum_axis: str | Sequence[Quantity] | None
+    drum_radius: Quantity | None
+    drum_rate: Quantity | None
+    surface: Quantity | None
+    lid_pressure: Quantity | None
+    lid_stress: Quantity | None
+    torque: Quantity | None
+    inner_radius: Quantity | None
+    outer_radius: Quantity | None
     window: Quantity | None
     crop: str | Sequence[Quantity] | None
     rotate: Quantity | None
@@ -105,3 +115,5 @@ class SimulationKeywords(TypedDict, total=False):
     packing: Quantity
     wall_gap: Quantity | None
     wall_friction: Quantity | None
+    bed_friction: Quantity | None
+    left_right_friction: Quantity | None

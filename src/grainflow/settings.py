@@ -21,6 +21,7 @@ class _Measure(NamedTuple):
 
 _LENGTHS = "grain_diameter d_large d_small width height length heap_length outlet wall_gap cell"
 _TIMES = "frame_interval pair_interval time_step until interval"
+_FRICTIONS = "wall_friction", "bed_friction", "left_right_friction"
 _MEASURES = {
     **dict.fromkeys([*_LENGTHS.split(), "pixel_scale"], _Measure("m")),
     **dict.fromkeys(_TIMES.split(), _Measure("s")),
@@ -28,11 +29,16 @@ _MEASURES = {
     "gravity": _Measure("m/s**2"),
     "grain_density": _Measure("kg/m**3"),
     "overburden": _Measure("Pa", zero=True),
+    **dict.fromkeys(("drum_radius", "outer_radius"), _Measure("m")),
+    "inner_radius": _Measure("m", zero=True),
+    "drum_rate": _Measure("rad/s"),
+    **dict.fromkeys(("lid_pressure", "lid_stress"), _Measure("Pa")),
+    "torque": _Measure("N*m"),
     "frame_rate": _Measure("1/s"),
     "shear_rate": _Measure("1/s"),
     "feed_rate": _Measure("m**2/s"),
     "density_ratio": _Measure(""),
-    "wall_friction": _Measure("", zero=True),
+    **dict.fromkeys(_FRICTIONS, _Measure("", zero=True)),
     "noise": _Measure("", zero=True),
     "packing": _Measure("", fraction=True),
     "mean_large": _Measure("", zero=True, fraction=True),
@@ -55,7 +61,7 @@ def unit_of(name: str) -> str:
 def quantity(name: str, value: Any, pixel: float | None = None) -> float:
     """The setting in SI, once it is within its range. `pixel` is the camera's, in metres."""
     unit, zero, fraction = _MEASURES[name]
-    if own := {"pixel_scale": units.pixel_size, "wall_friction": units.friction}.get(name):
+    if own := units.friction if name in _FRICTIONS else {"pixel_scale": units.pixel_size}.get(name):
         number = own(value, flag(name))
     else:
         number = units.magnitude(value, unit, flag(name), pixel)

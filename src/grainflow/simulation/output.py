@@ -70,13 +70,14 @@ def gather_frames(
     outlines = [outline_of(frame.fill) * cell for frame in fine]
     x, y = np.hstack(outlines)
     surface = {"t": np.repeat(times, [line.shape[1] for line in outlines]), "x": x, "y": y}
-    whole = (wall for wall in box.apparatus.walls if not wall.shape.opening)
+    # A fit has no condition for an outlet, nor for a wall on which grains both stick and slide.
+    declared = (w for w in box.apparatus.walls if not (w.shape.opening or w.kind.friction))
     observed = xr.Dataset(
         {"u": on_grains(fields.u, solver.speed), "v": on_grains(fields.v, solver.speed)}
         | {f"surface_{k}": ("surface_point", a) for k, a in (surface | {"p": 0 * x}).items()},
         coordinates,
         facts
-        | {f"boundary_{wall.shape.side}": wall.kind.name for wall in whole}
+        | {f"boundary_{wall.shape.side}": wall.kind.name for wall in declared}
         | {"format_version": FORMAT_VERSION},
     )
 

@@ -13,6 +13,7 @@ from grainflow.apparatus.wall_kinds import free_slip, no_slip
 from grainflow.errors import InputError
 from grainflow.settings import build_settings, choice, quantity
 from grainflow.solvers.flow.box import Box
+from grainflow.tuning import TUNING
 
 _ROUGH_BED = Wall(Line("bottom", 0.0), no_slip.KIND)
 _FEWEST = 4
@@ -49,6 +50,9 @@ class Scenario:
 
     def layout(self, cells: int | None) -> Layout:
         raise NotImplementedError
+
+    def check(self, facts: Mapping[str, Any]) -> None:
+        """Refuse grains or walls, given as a flow's attributes, that do not suit this scenario."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +104,15 @@ class Silo(Scenario):
                 "Keep --outlet within 90% of --width."
             )
 
+    def check(self, facts: Mapping[str, Any]) -> None:
+        diameter, fewest = facts["grain_diameter"], TUNING.forward.narrowest_outlet
+        if round(self.outlet / diameter, 9) < fewest:
+            raise InputError(
+                f"An outlet {self.outlet / diameter:.3g} grains wide jams, and μ(I) would let it "
+                f"flow. Raise --outlet to {fewest * diameter:g} or more, or lower "
+                f"--grain-diameter to {self.outlet / fewest:g} or less."
+            )
+
     def layout(self, cells: int | None) -> Layout:
         ledge = (1 - self.outlet / self.width) / 2
         if not cells:
@@ -122,6 +135,13 @@ class Incline(Scenario):
 
     height: Any
     slope: Any
+
+    def check(self, facts: Mapping[str, Any]) -> None:
+        if "left_right_friction" in facts:
+            raise InputError(
+                "An incline is endless, so it has no --left-right-friction. Leave it out, or give "
+                "--wall-friction and --wall-gap for side walls."
+            )
 
     def layout(self, cells: int | None) -> Layout:
         cells = cells or 32

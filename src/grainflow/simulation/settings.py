@@ -5,7 +5,7 @@ from typing import Any
 
 from grainflow.errors import InputError
 from grainflow.gravity import GRAVITY
-from grainflow.settings import quantity
+from grainflow.settings import drop_unset, quantity
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,12 +29,22 @@ class SimulationSettings:
     packing: str = "1"
     """Share of the volume that grains fill. About 0.6 in a laboratory."""
     wall_gap: str | None = None
-    """Distance between two side walls."""
+    """Distance between two side walls, which are parallel to the flow, like panes of glass."""
     wall_friction: str | None = None
-    """Friction coefficient of the side walls."""
+    """Friction coefficient of the side walls, or an angle such as 11deg."""
+    bed_friction: str | None = None
+    """Friction on which grains slide along the bed or the silo's floor. Without it, they stick."""
+    left_right_friction: str | None = None
+    """The same for the walls at the picture's left and right. Without it, grains stick to a
+    silo's, and slide freely along the one behind a column."""
+
+    def frictions(self) -> dict[str, float]:
+        """Those of the bed and of the left and right walls that are given."""
+        given = {"bed_friction": self.bed_friction, "left_right_friction": self.left_right_friction}
+        return {name: quantity(name, value) for name, value in drop_unset(given).items()}
 
     def attributes(self) -> dict[str, Any]:
-        """The material and the side walls, as a flow's file states them."""
+        """The material and the walls, as a flow's file states them."""
         si = self.gravity is None
         density = (2500 if si else 1) if self.grain_density is None else self.grain_density
         found: dict[str, Any] = {
@@ -43,7 +53,7 @@ class SimulationSettings:
             "packing": quantity("packing", self.packing),
             "gravity": GRAVITY if self.gravity is None else quantity("gravity", self.gravity),
             "unit_system": "SI" if si else "own",
-        }
+        } | self.frictions()
         if self.wall_gap is None and self.wall_friction is None:
             return found
         if self.wall_gap is None or self.wall_friction is None:

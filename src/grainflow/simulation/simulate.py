@@ -1,6 +1,7 @@
 """`simulate`: the flow that a law gives in a scenario."""
 
 import math
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
@@ -8,6 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from grainflow.apparatus import Apparatus
+from grainflow.apparatus.wall_kinds.coulomb import stated_kind
 from grainflow.errors import ConvergenceError, InputError
 from grainflow.keywords import SimulationKeywords
 from grainflow.physics.laws import Law, name_of
@@ -63,7 +65,8 @@ def simulate(
     asked = None if given.cells is None else count("cells", given.cells)
     layout = scenario.layout(asked)
     cell, width, cells, usual = layout.cell, layout.width, layout.cells, layout.output_cells
-    apparatus = Apparatus.from_attributes(facts, walls=layout.walls, periodic=layout.periodic)
+    walls = tuple(replace(w, kind=stated_kind(facts, w.shape.side) or w.kind) for w in layout.walls)
+    apparatus = Apparatus.from_attributes(facts, walls=walls, periodic=layout.periodic)
     box = Box.around(apparatus, (0.0, 0.0), cell, layout.columns, layout.rows)
     written = usual if given.output_cells is None else count("output_cells", given.output_cells)
     stride, coarsest = cells / written, max(1, min(cells, box.rows) / 4)
@@ -144,5 +147,6 @@ def _facts(scenario: Collapse | Silo | Incline, given: SimulationSettings) -> di
                 f"The grain diameter, {facts['grain_diameter']:g}, is over half of --{name} "
                 f"{size:g}, so the grains are no continuum. Check the units of both."
             )
+    scenario.check(facts)
     title = f"{type(scenario).__name__}, simulated with grainflow"
     return {"title": title, "slope": getattr(scenario, "slope", 0.0)} | facts

@@ -15,6 +15,11 @@ class Forward:
     """The viscosity, in cell units, that continues the velocity into empty cells."""
     tolerance: float = 3e-4
     """On the RMS change of the velocity in one Newton iteration."""
+    pressure_tolerance: float = 0.01
+    """On the RMS share by which the walls' friction changes the pressure in one iteration."""
+    wall_response: float = 0.7
+    """The share of the walls' response to a change of pressure that an iteration anticipates.
+    Below a half it diverges in a deep silo. Grains at rest do not respond, so 1 is slower."""
     iterations: int = 20
     """The most in a step."""
     first_iterations: int = 40
@@ -33,6 +38,8 @@ class Forward:
     """The step of a uniform layer, which moves no surface."""
     pocket: tuple[float, float] = (0.05, 0.9)
     """Shares of a cell below which it is a void, and below which a buried one is filled."""
+    narrowest_outlet: float = 5.0
+    """In grain diameters. Real grains arch over a narrower one, which a continuum cannot."""
     flowing_rate: float = 0.1
     """The shear rate above which the truth counts grains as flowing."""
 

@@ -28,6 +28,9 @@ class WallKind:
     length of (1 / grip - 1 / 2) cells.
     """
 
+    friction: float | None = None
+    """For the forward solver: the shear stress, over the normal one, at which that grip slips."""
+
 
 @cache
 def wall_kinds() -> dict[str, WallKind]:

@@ -73,6 +73,14 @@ class Box:
         return beyond
 
     @cached_property
+    def inward(self) -> np.ndarray:
+        """The x of the normal into the grains: 1 at the left edge, and -1 at the right."""
+        inward = np.zeros(self.nodes)
+        if not self.periodic:
+            inward[1], inward[-2] = 1, -1
+        return inward
+
+    @cached_property
     def grip(self) -> np.ndarray:
         """What the shear rate at each corner is multiplied by."""
         of_side = defaultdict(float, {w.shape.side: w.kind.grip for w in self.apparatus.walls})

@@ -10,8 +10,8 @@ import numpy as np
 
 from grainflow.solvers.flow.box import Box
 
-_QUARTERS = ((0, 0), (1, 0), (0, 1), (1, 1))
-STENCIL = (*_QUARTERS, (-1, 0), (-1, 1), (2, 0), (2, 1), (0, -1), (1, -1), (0, 2), (1, 2))
+QUARTERS = ((0, 0), (1, 0), (0, 1), (1, 1))
+STENCIL = (*QUARTERS, (-1, 0), (-1, 1), (2, 0), (2, 1), (0, -1), (1, -1), (0, 2), (1, 2))
 
 
 def _forms() -> np.ndarray:
@@ -24,7 +24,7 @@ def _forms() -> np.ndarray:
             at[i, 1] - at[i, 0],
             at[0, j] - at[1, j],
         )
-        for i, j in _QUARTERS
+        for i, j in QUARTERS
     ]
     return np.array(quarters).swapaxes(0, 1)
 

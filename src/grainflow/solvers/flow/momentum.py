@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.linalg import norm
 
 from grainflow.physics.balances import side_wall_drag
 from grainflow.physics.constitutive import inertial_number, shear_stress
-from grainflow.physics.fields import length
 from grainflow.physics.laws import Law
+from grainflow.solvers.flow.friction import Friction
+from grainflow.solvers.flow.janssen import borne_by_upright_walls, relief
 from grainflow.solvers.flow.mesh import Mesh, Motion
-from grainflow.solvers.flow.system import System, Tangent, multiply
+from grainflow.solvers.flow.slip import Slip
+from grainflow.solvers.flow.system import System, Tangent
 from grainflow.tuning import TUNING
 
 _TUNING = TUNING.forward
@@ -45,37 +48,6 @@ class Balance(NamedTuple):
     """Stress and wall drag as shares of their limits, stacked as a `Motion`: the dual variables."""
 
 
-class _Friction:
-    """A force of given `strength` that opposes a `rate`, linearised about that rate.
-
-        force = strength rate / sqrt(|rate|^2 + creep^2)
-
-    Its direction is an unknown of its own (Chan, Golub & Mulet 1999), which lets Newton's method
-    cross between rest and flow in a few iterations.
-    """
-
-    def __init__(self, rate: np.ndarray, direction: np.ndarray, creep: float) -> None:
-        self.size = length(rate, creep)
-        self.along = along = rate / self.size
-        self._turning = (
-            np.array(
-                [
-                    1 - direction[0] * along[0],
-                    -0.5 * (direction[0] * along[1] + direction[1] * along[0]),
-                    1 - direction[1] * along[1],
-                ]
-            )
-            / self.size
-        )
-
-    def tangent(self, strength: np.ndarray) -> np.ndarray:
-        return strength * self._turning
-
-    def direction(self, change: np.ndarray) -> np.ndarray:
-        moved = self.along + multiply(self._turning, change)
-        return moved / np.maximum(length(moved), 1)
-
-
 def solve_momentum(
     mesh: Mesh,
     material: Material,
@@ -90,8 +62,8 @@ def solve_momentum(
         fill (u - advected) / step = -grad p + div tau + fill g + the side walls' drag
 
     `fill`, (cell,), is each cell's share of grains, and `advected`, (2, quarter, cell), is the
-    velocity that the grains bring along. Friction takes the previous iteration's pressure. Also
-    returns the last change, in tolerances.
+    velocity that the grains bring along. Friction takes the previous iteration's pressure, less
+    what the walls will bear of it. Also returns the last change of velocity, in tolerances.
     """
     stream, pressure, load, contact_pressure, _ = guess
     stream, direction = stream.copy(), Motion(guess.direction.copy())
@@ -101,41 +73,53 @@ def solve_momentum(
     friction = apparatus.side_walls and apparatus.side_walls.friction
     backward = np.array([-1.0, 0.0])
     drag_per_pressure, _ = side_wall_drag(backward, 1.0, (friction or 0) / apparatus.wall_gap, 0.0)
-    system, motion, unsettled = System(mesh), mesh.motion(stream), np.inf
+    slip = Slip(mesh, stream, _TUNING.creep_rate * speed)
+    system, motion, unsettled = System(mesh, slip.nodes), mesh.motion(stream), np.inf
     of_inertia = np.array([1, 0, 1])[:, None, None] * np.broadcast_to(
         inertia, contact_pressure.shape
     )
     for _ in range(iterations):
-        inner = _Friction(motion.tensor, direction.tensor, _TUNING.creep_rate / speed)
-        stress, of_stress = _stress(material, inner, contact_pressure, fill)
+        inner = Friction(motion.tensor, direction.tensor, _TUNING.creep_rate / speed)
+        stress, of_stress, strength = _stress(material, inner, contact_pressure, fill)
+        traction = slip.traction(stream, load, contact_pressure - strength * direction.tensor[0])
         force, of_force, walls = inertia * (motion.vector - falling), of_inertia, None
         if drag_per_pressure:
-            walls = _Friction(motion.vector, direction.vector, _TUNING.creep_rate * speed)
+            walls = Friction(motion.vector, direction.vector, _TUNING.creep_rate * speed)
             force += drag_per_pressure * contact_pressure * walls.along
             of_force = of_force + walls.tangent(drag_per_pressure * contact_pressure)
 
         forces, tangent = Motion.of(stress, force), Tangent(of_stress, of_force)
-        correction = system.solve(tangent, forces)
+        correction = system.solve(tangent, forces, traction)
         change = mesh.motion(correction)
         stream += correction
         motion.stacked[...] += change.stacked
         forces.stacked[...] += tangent.apply(change).stacked
         direction.tensor[...] = inner.direction(change.tensor)
+        slip.follow(correction)
         if walls:
             direction.vector[...] = walls.direction(change.vector)
         pressure, load = mesh.pressure(forces)
         _, lifting = forces.vector
-        contact_pressure = _contact_pressure(mesh, pressure, lifting, fill)
+        felt, contact_pressure = contact_pressure, _contact_pressure(mesh, pressure, lifting, fill)
+        borne = borne_by_upright_walls(mesh, forces.tensor[1], felt)
+        if walls:
+            borne -= drag_per_pressure * direction.vector[1].mean(0)
+        lagging = False
+        if borne.any():
+            relieved = relief(mesh, borne, (contact_pressure - felt).mean(0))
+            lagging = norm(relieved) > _TUNING.pressure_tolerance * norm(felt.mean(0))
+            pressure, load = pressure + relieved, load + relieved
+            contact_pressure = _contact_pressure(mesh, pressure, lifting, fill)
         mean_square = (fill * change.vector**2).sum() / (4 * fill.sum())
-        if (unsettled := mean_square**0.5 / (_TUNING.tolerance * speed)) < 1:
+        if (unsettled := mean_square**0.5 / (_TUNING.tolerance * speed)) < 1 and not lagging:
             break
     return Balance(stream, pressure, load, contact_pressure, direction.stacked), unsettled
 
 
 def _stress(
-    material: Material, shear: _Friction, pressure: np.ndarray, fill: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The deviator (xx, xy), and its tangent (xx-xx, xx-xy, xy-xy).
+    material: Material, shear: Friction, pressure: np.ndarray, fill: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The deviator (xx, xy), its tangent (xx-xx, xx-xy, xy-xy), and its size where grains flow.
 
     tau = max(mu(I) p, eta_least rate) 2D / rate + eta_extension 2D
     """
@@ -151,7 +135,8 @@ def _stress(
     tangent[:2] += rise * pressure * along[0] * along
     tangent[2] += rise * pressure * along[1] ** 2
     tangent[::2] += viscosity
-    return (shear_stress(mu, pressure) + viscosity * rate) * along, tangent
+    strength = shear_stress(mu, pressure) + viscosity * rate
+    return strength * along, tangent, strength
 
 
 def _contact_pressure(

@@ -7,7 +7,9 @@ import numpy as np
 from scipy.linalg.lapack import dpbsv  # pyright: ignore[reportAttributeAccessIssue]
 
 from grainflow.errors import ConvergenceError
+from grainflow.solvers.flow.friction import multiply
 from grainflow.solvers.flow.mesh import FORMS, STENCIL, Mesh, Motion
+from grainflow.solvers.flow.slip import Traction
 
 _FIXED = -(2**40)
 """The number of a node on a wall. Any slot computed from it is negative."""
@@ -29,6 +31,8 @@ def _products() -> tuple[np.ndarray, np.ndarray]:
 
 
 _PAIRS, _PRODUCTS = _products()
+_PAIRS_BY_ROWS = np.array([sorted(pair, key=lambda n: STENCIL[n][::-1]) for pair in _PAIRS.T]).T
+"""The same pairs, with first the node that comes first along the rows."""
 
 
 class Tangent(NamedTuple):
@@ -44,43 +48,50 @@ class Tangent(NamedTuple):
         return Motion.of(multiply(self.stress, change.tensor), multiply(self.force, change.vector))
 
 
-def multiply(symmetric: np.ndarray, pair: np.ndarray) -> np.ndarray:
-    return symmetric[:2] * pair[0] + symmetric[1:] * pair[1]
-
-
 class System:
     """B^T T B dpsi = -B^T forces, where B is `Mesh.motion` and T is the `Tangent`.
 
-    Unknowns are numbered up each column, so the band is twice the grains' depth wide.
+    Unknowns are numbered across the grains' shorter side, so the band is twice that side wide.
     """
 
-    def __init__(self, mesh: Mesh) -> None:
+    def __init__(self, mesh: Mesh, sliding: np.ndarray) -> None:
+        """`sliding` are the nodes behind walls that hold a speed of sliding: see `Slip`."""
         self.mesh, box = mesh, mesh.box
         free = np.zeros(box.nodes, bool)
         free.ravel()[mesh.corners] = True
         if box.periodic:
             free[:] = free[1]
-        self._free = np.flatnonzero(free & ~box.on_wall)
-        self._number = self._free % box.nodes[1] - 2 if box.periodic else np.arange(len(self._free))
+        free &= ~box.on_wall
+        free.ravel()[sliding] = True
+        self._free = np.flatnonzero(free)
+        columns, rows = np.divmod(self._free, box.nodes[1])
+        by_rows = box.periodic or np.bincount(rows).max() < np.bincount(columns).max()
+        if box.periodic:
+            self._number = np.unique(rows, return_inverse=True)[1]
+        else:
+            self._number = (
+                np.lexsort((columns, rows)).argsort() if by_rows else np.arange(len(rows))
+            )
         self._size = int(self._number.max()) + 1
         number = np.full(free.size, _FIXED)
         number[self._free] = self._number
-        unknowns = number[mesh.nodes]
+        unknowns, self._sliding = number[mesh.nodes], number[sliding]
         self._rows = np.maximum(unknowns + 1, 0).ravel()
-        self._width = int((unknowns.max(0) - np.abs(unknowns).min(0)).max()) + 1
+        pairs = _PAIRS_BY_ROWS if by_rows else _PAIRS
+        self._width = int((unknowns[pairs[1]] - np.abs(unknowns)[pairs[0]]).max()) + 1
 
         # Slot 0 of the band takes what falls on walls. Rows are filled singly to stay in cache.
         self._slots = np.empty((len(_PRODUCTS), len(mesh.cells)), np.intp)
         starts = unknowns * (self._width - 1) + 1
-        for slots, (first, second) in zip(self._slots, _PAIRS.T, strict=True):
-            if box.periodic and STENCIL[first][1] > STENCIL[second][1]:
-                first, second = second, first
+        for slots, (first, second) in zip(self._slots, pairs.T, strict=True):
             np.maximum(starts[first] + unknowns[second], 0, out=slots)
 
-    def solve(self, tangent: Tangent, forces: Motion) -> np.ndarray:
+    def solve(self, tangent: Tangent, forces: Motion, traction: Traction) -> np.ndarray:
         """The change in the stream function that leaves `forces` balanced by a pressure."""
         box, band = self.mesh.box, self._band(tangent)
         load, change = -self._on_unknowns(forces), np.zeros(box.nodes)
+        np.add.at(band[0], self._sliding, traction.tangent)
+        np.subtract.at(load, self._sliding, traction.force)
         if box.outlet:
             # The discharge couples a whole wall, so it is eliminated apart from the band.
             draining = self.mesh.motion(box.beyond_outlet * 1.0)
@@ -95,7 +106,7 @@ class System:
             change[box.beyond_outlet] = discharge
         else:
             (answer,) = _solve_banded(band, load)
-        change.ravel()[self._free] = answer[self._number]
+        change.ravel()[self._free] += answer[self._number]
         return change
 
     def _band(self, tangent: Tangent) -> np.ndarray:
