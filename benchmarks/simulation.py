@@ -21,6 +21,7 @@ from scipy import ndimage
 
 import grainflow as gf
 from grainflow.report.style import FIT, REFERENCE, panels
+from grainflow.simulation.outlines import front_of
 from grainflow.simulation.verification import verify
 
 SQUARE = gf.Collapse(1, 1, 5)
@@ -157,7 +158,7 @@ def particles():
             differences.append(outline_difference(surface_at(ours.observed, time), theirs))
             axis.plot(*theirs, color=REFERENCE, linewidth=0.8, linestyle="--")
             axis.plot(*surface_at(ours.observed, time), color=FIT, linewidth=1.2)
-        front = theirs[0][theirs[1] >= diameter][-1]
+        front = along[1] * front_of(theirs[1][:, None], diameter)
         row(aspect, percent(differences), f"{ours.truth.front[-1]:.2f}", f"{front:.2f}")
         axis.set(ylabel="y/H", xlim=(0, None), ylim=(0, None))
         axis.text(0.5, 0.88, f"aspect ratio {aspect}", transform=axis.transAxes)
@@ -185,6 +186,23 @@ def silo():
     rates = (-float(each.v[19:, 8].sum("x").mean()) / 64 for each in (ours, flow))
     row = table("Flow rate", "Reference silo's", "Velocity, %")
     row(*(f"{rate:.4f}" for rate in rates), percent(velocity_difference(ours, flow)[0]))
+
+
+def janssen():
+    """The pressure down a silo whose grains slide as a plug, above the funnel at its outlet."""
+    row = table("Wall gap, mm", "Side walls", "Left and right", "Depth over λ", "Error in p, %")
+    silo, law = gf.Silo(0.1, 0.5, 0.025), gf.MuI(0.38, 0.64, 0.279)
+    grains = {"grain_diameter": 0.001, "packing": 0.6, "until": 0.2, "interval": 0.2, "cells": 32}
+    for gap, side, upright in ((0.1, 0.2, 0), (0.02, 0.2, 0), (0.01, 0.4, 0), (None, None, 0.2)):
+        walls = {"wall_gap": gap, "wall_friction": side, "left_right_friction": upright}
+        last = gf.simulate(silo, law, **grains, **walls).truth.isel(t=-1)
+        pressure = last.p.mean("x", skipna=False).sel(y=slice(2 * silo.width, None)).dropna("y")
+        reach = gap / (2 * side) if gap else silo.width / (2 * upright)
+        depth = last.area / silo.width - pressure.y
+        exact = 0.6 * 2500 * 9.81 * reach * (1 - np.exp(-depth / reach))
+        error = np.linalg.norm(pressure - exact) / np.linalg.norm(exact)
+        sides = (f"{1000 * gap:g}", side) if gap else ("", "")
+        row(*sides, upright, f"{depth.max() / reach:.1f}", percent(error))
 
 
 def round_trip(cells=None):
@@ -271,7 +289,8 @@ def speed(binary, finest_folder):
 
 
 if __name__ == "__main__":
-    accuracy = (bagnold, reference, conservation, grid, particles, silo, round_trip, verification)
+    accuracy = bagnold, reference, conservation, grid, particles, silo, janssen
+    accuracy += round_trip, verification
     parts = {part.__name__.replace("_", "-"): part for part in accuracy}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter

@@ -16,10 +16,16 @@ def outline_of(fill: np.ndarray) -> np.ndarray:
 
 
 def front_of(fill: np.ndarray, thickness: float) -> float:
-    """The last x at which the grains are this thick."""
-    depths = np.pad(fill.sum(1, dtype=float), (0, 1))
+    """Where the grains would end if their thin tip were swept back into a layer this thick.
+
+        front = min over x of (x + A(x) / thickness),    A(x) = the area beyond x
+
+    A(x) only grows while grains move forward, so the front never retreats. The last place of this
+    thickness would: a tip thinner than a cell is beaded, and its beads rise and sink.
+    """
+    depths = fill.sum(1, dtype=float)
     thick = np.flatnonzero(depths >= thickness)
     if not len(thick):
         return np.nan
-    last = thick[-1]
-    return float(last + 0.5 + (depths[last] - thickness) / (depths[last] - depths[last + 1]))
+    beyond = np.append(depths[::-1].cumsum()[::-1], 0)
+    return float((np.arange(len(beyond)) + beyond / thickness)[thick[0] :].min())

@@ -24,6 +24,7 @@ from grainflow.solvers.flow.box import Box
 from grainflow.solvers.flow.stepping import State
 from grainflow.store.checkpoint import Checkpoint, drop_checkpoints
 from grainflow.threads import one_blas_thread
+from grainflow.tuning import TUNING
 
 
 def simulate(
@@ -68,6 +69,7 @@ def simulate(
     walls = tuple(replace(w, kind=stated_kind(facts, w.shape.side) or w.kind) for w in layout.walls)
     apparatus = Apparatus.from_attributes(facts, walls=walls, periodic=layout.periodic)
     box = Box.around(apparatus, (0.0, 0.0), cell, layout.columns, layout.rows)
+    _check_janssen_depth(box, cells)
     written = usual if given.output_cells is None else count("output_cells", given.output_cells)
     stride, coarsest = cells / written, max(1, min(cells, box.rows) / 4)
     if not 1 <= stride <= coarsest:
@@ -99,6 +101,19 @@ def simulate(
         error.partial = so_far() if frames else None
         raise
     return so_far()
+
+
+def _check_janssen_depth(box: Box, cells: int) -> None:
+    """Side walls bear falling grains within a depth W / (2 mu_w), which the grid must resolve."""
+    walls = box.apparatus.side_walls
+    if box.periodic or not (walls and walls.friction):
+        return
+    needed = cells * TUNING.forward.least_janssen_depth * 2 * walls.friction / walls.gap
+    if cells < round(needed, 9):
+        raise InputError(
+            "Side walls this close bear the grains' weight within a fraction of a cell. "
+            f"Raise --cells to {math.ceil(needed)} or more, or check the unit of --wall-gap."
+        )
 
 
 def _describe_job(scenario: Any, law: Law, facts: dict[str, Any], box: Box, step: float) -> str:

@@ -38,6 +38,9 @@ class Forward:
     """The step of a uniform layer, which moves no surface."""
     pocket: tuple[float, float] = (0.05, 0.9)
     """Shares of a cell below which it is a void, and below which a buried one is filled."""
+    least_janssen_depth: float = 0.5
+    """In cells: the depth W / (2 mu_w) over which side walls take up the grains' weight. Under
+    about a third of a cell, the pressure does not settle."""
     narrowest_outlet: float = 5.0
     """In grain diameters. Real grains arch over a narrower one, which a continuum cannot."""
     flowing_rate: float = 0.1
