@@ -60,7 +60,7 @@ def train_once():
 @pytest.fixture
 def trained_once(train_once, monkeypatch):
     """For tests that fit the same flows. They share a worker, as the group "fit"."""
-    monkeypatch.setattr("grainflow.rheology.fit.train", train_once)
+    monkeypatch.setattr("grainflow.rheology.network.run.train", train_once)
 
 
 @pytest.fixture(scope="session")

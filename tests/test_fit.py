@@ -31,7 +31,7 @@ def saved(demo_folder, tmp_path_factory, train_once):
     truth, out = demo_folder / "truth.nc", folder / "out"
     arguments = "fit", data, "--fix", "I0=0.3", "--truth", truth, "--verify", "--out", out
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("grainflow.rheology.fit.train", train_once)
+        patch.setattr("grainflow.rheology.network.run.train", train_once)
         assert main(list(map(str, arguments))) == 0
     return folder / "out"
 

@@ -1,6 +1,7 @@
 # The public names. Editors read this file, and __init__.py imports each when it is first used.
 
 from .data.degradation import degraded as degraded
+from .data.layers import profile as profile
 from .data.layout import scattered as scattered
 from .errors import ConvergenceError as ConvergenceError
 from .errors import GrainflowError as GrainflowError
@@ -8,6 +9,7 @@ from .errors import InputError as InputError
 from .io.inspection import inspect as inspect
 from .io.preparation import prepare as prepare
 from .io.reading import read as read
+from .keywords import Run as Run
 from .physics.closures import Closure as Closure
 from .physics.closures import Custom as Custom
 from .physics.closures import Linear as Linear
@@ -20,6 +22,7 @@ from .physics.force_model import ForceModel as ForceModel
 from .physics.laws.barker_gray import BarkerGray as BarkerGray
 from .physics.laws.base import Law as Law
 from .physics.laws.constant import ConstantFriction as ConstantFriction
+from .physics.laws.fluidity import Fluidity as Fluidity
 from .physics.laws.free_form import FreeForm as FreeForm
 from .physics.laws.linear import LinearFriction as LinearFriction
 from .physics.laws.mu_i import MuI as MuI

@@ -64,6 +64,12 @@ class ConditionKeywords(TypedDict, total=False):
     cell: Quantity | None
 
 
+class Run(ConditionKeywords, total=False):
+    """One run of a series, with the conditions that are its own."""
+
+    data: Required[Any]
+
+
 class FitKeywords(ConditionKeywords, total=False):
     """And of `rheology.options.Options`."""
 

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from grainflow.apparatus.drum import Drum, drum_of
 from grainflow.apparatus.surfaces import FreeSurface, Lid, Sensors
 from grainflow.apparatus.walls import Line, SideWalls, Wall
 from grainflow.gravity import gravity_on
 from grainflow.physics.scales import Scales
 
-__all__ = ["Apparatus", "FreeSurface", "Lid", "Line", "Sensors", "SideWalls", "Wall"]
+__all__ = ["Apparatus", "Drum", "FreeSurface", "Lid", "Line", "Sensors", "SideWalls", "Wall"]
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,17 @@ class Apparatus:
     periodic: bool = False
     """Whether the flow repeats along x."""
 
+    drum: Drum | None = None
+    """It carries the side walls round with it."""
+
     @classmethod
     def from_attributes(cls, attributes: Mapping[str, Any], **parts: Any) -> Apparatus:
-        """With the slope and the side walls that the attributes of a flow state."""
+        """With the slope, side walls, lid and drum that the attributes of a flow state."""
         gap, friction = attributes.get("wall_gap"), attributes.get("wall_friction")
         side_walls = SideWalls(gap, None if friction == "fit" else friction) if gap else None
-        return cls(math.radians(attributes.get("slope", 0.0)), side_walls=side_walls, **parts)
+        slope = math.radians(attributes.get("slope", 0.0))
+        lid = Lid(attributes["lid_pressure"]) if "lid_pressure" in attributes else None
+        return cls(slope, side_walls=side_walls, lid=lid, drum=drum_of(attributes), **parts)
 
     @property
     def down(self) -> tuple[float, float]:
@@ -51,8 +57,6 @@ class Apparatus:
 
     def scale(self, scales: Scales) -> Apparatus:
         """The same apparatus in scaled units, with y up."""
-        parts = self.side_walls, self.free_surface, self.lid, self.sensors
-        side_walls, free_surface, lid, sensors = (part and part.scale(scales) for part in parts)
-        walls = tuple(wall.scale(scales) for wall in self.walls)
-        scaled: dict[str, Any] = {"side_walls": side_walls, "free_surface": free_surface}
-        return replace(self, walls=walls, lid=lid, sensors=sensors, **scaled)
+        names = "side_walls", "free_surface", "lid", "sensors", "drum"
+        parts = {name: part.scale(scales) for name in names if (part := getattr(self, name))}
+        return replace(self, walls=tuple(wall.scale(scales) for wall in self.walls), **parts)

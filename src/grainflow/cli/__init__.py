@@ -3,8 +3,9 @@
 import atexit
 import gc
 import io
+import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from grainflow.cli.simulate import simulate
 from grainflow.cli.study import study
 from grainflow.errors import ConvergenceError, GrainflowError, InputError, explain
 from grainflow.rheology.options import Options
-from grainflow.settings import names_in
+from grainflow.settings import flag, names_in
 
 BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
 _ON_ONE_RUN = ("inspect", "convert")
@@ -37,17 +38,38 @@ def _from_case_file(app: App, commands: tuple[str, ...], arguments: Any) -> None
     path, command = Path(typed["--case"][0].value), commands[-1]
     case: dict[str, Any] = read_case(path, takes_conditions=command in ("fit", *_ON_ONE_RUN))
     if command in _ON_ONE_RUN:
-        case = _for_one_run(case, path, "--data" in typed or "DATA" in typed, command)
+        named = typed.get("--data") or typed.get("DATA")
+        case = _for_one_run(case, path, Path(named[0].value) if named else None, command)
     elif typed.keys() - {"--case", "--out", "--overwrite", "--resume"}:
         case["case_amended"] = "true"
+    if "run" in case and command == "fit":
+        case["run"] = _runs_as_texts(case, path, typed.keys())
     options = {key.replace("_", "-"): value for key, value in case.items()}
     Dict(options, source=str(path), use_commands_as_keys=False)(app, commands, arguments)
 
 
-def _for_one_run(case: dict[str, Any], path: Path, has_data: bool, command: str) -> dict[str, Any]:
+def _runs_as_texts(case: dict[str, Any], path: Path, flags: Set[str]) -> list[str]:
+    """Options reach a command as texts."""
+    if "data" in case or flags & {"--data", "DATA"}:
+        raise InputError(f"{path} lists its runs. Give all data there, each in a [[run]].")
+    for name in (name for run in case["run"] for name in run if flag(name) in flags):
+        raise InputError(
+            f"{path} gives {name} run by run, so change it there, not by {flag(name)}."
+        )
+    return list(map(json.dumps, case["run"]))
+
+
+def _for_one_run(
+    case: dict[str, Any], path: Path, data: Path | None, command: str
+) -> dict[str, Any]:
     """A fit's case file serves to look at its data, and to convert them."""
+    runs = case.pop("run", [])
+    if own := [
+        run for run in runs if not data or data.resolve() == Path(run.get("data", "")).resolve()
+    ]:
+        case = case | own[0] | {"data": [run.get("data", "") for run in own]}
     of_fit = {"law", "fix", "truth", "verify", "resume", *names_in(Options)}
-    of_fit |= {"data"} if has_data else set()
+    of_fit |= {"data"} if data else set()
     of_fit |= {"out", "overwrite"} if command == "inspect" else set()
     case = {key: value for key, value in case.items() if key not in of_fit}
     if isinstance(runs := case.get("data"), list):

@@ -1,5 +1,6 @@
 """Commands that identify a law."""
 
+import json
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -26,8 +27,9 @@ _FILM = _DEMO / "film"
 
 
 def fit(
-    data: list[Path],
+    data: tuple[Path, ...] = (),
     *,
+    run: Annotated[tuple[str, ...], Parameter(show=False)] = (),
     law: str = "mu-i",
     fix: tuple[str, ...] = (),
     truth: Path | None = None,
@@ -42,9 +44,10 @@ def fit(
     Parameters
     ----------
     data
-        A film, a file, a folder of frames or a quoted pattern. Several are runs of one material.
+        A film, a file, a profile, a folder of frames or a quoted pattern. Several are runs of one
+        material. Runs with conditions of their own go in a --case file, each as a [[run]].
     law
-        mu-i, constant, linear, barker-gray or free-form.
+        mu-i, constant, linear, barker-gray, free-form, or fluidity for non-local profiles.
     fix
         A parameter that is known, such as I0=0.3.
     truth
@@ -56,6 +59,7 @@ def fit(
     """
     from grainflow.physics.laws import law_named
     from grainflow.rheology.result.score import reference_for
+    from grainflow.rheology.series import list_runs
     from grainflow.store.checkpoint import check_resumable, drop_checkpoints
     from grainflow.store.manifest import rheology_files
 
@@ -65,8 +69,11 @@ def fit(
     if truth and not truth.is_file():
         raise InputError(f"--truth {truth} is not a file. Check the path.")
     settings = vars(options) | vars(conditions)
+    series = list(map(json.loads, run))
+    runs = list_runs([*data, *series], vars(conditions))
     case = {"data": data, "law": law, "fix": fix, "truth": truth, "verify": verify} | settings
-    names = rheology_files(len(data), verified=verify, packing=True)
+    case["run"] = series
+    names = rheology_files(len(runs), verified=verify, packing=True, layers=True)
     with claim_output(output, "result", names, case) as saving:
         check_resumable(output.out, resume, output.overwrite)
 
@@ -76,14 +83,16 @@ def fit(
 
         try:
             with resumable():
-                result = _fit(data, chosen, checkpoints=output.out, resume=resume, **settings)
+                result = _fit(
+                    [*data, *series], chosen, checkpoints=output.out, resume=resume, **settings
+                )
         except ConvergenceError as error:
             if error.partial:
                 save(error.partial)
             raise
         try:
             reference = reference_for(result, truth) if truth else None
-            verified = _verify(result, data[0], conditions) if verify and result.sound else None
+            verified = _verify(result, *runs[0]) if verify and result.sound else None
         except InputError as error:
             save(result)  # a wrong reference, or a flow that cannot be simulated, costs no fit
             raise InputError(f"{error} The fit itself is in {output.out}.") from error
@@ -184,8 +193,10 @@ def _fit(data: Any, law: Any, **settings: Any) -> Any:
         return gf.fit(data, law, watch=show, **settings)
 
 
-def _verify(result: Any, data: Path, conditions: Experiment) -> Any:
-    flow = gf.prepare(data, **vars(conditions))
+def _verify(result: Any, data: Any, conditions: dict[str, Any]) -> Any:
+    flow = gf.prepare(data, **conditions)
+    if result.runs[0].is_layer or "drum_rate" in flow.attrs:
+        raise InputError("--verify cannot simulate a drum or a steady layer. Leave it out.")
     walls = result.runs[0].record.estimated.get("wall_friction")
     return gf.verify(flow, result.law, walls and max(walls.value, 0.0))
 

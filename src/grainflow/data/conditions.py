@@ -43,6 +43,26 @@ class Conditions:
     """Distance between the side walls that the flow is filmed through, or 'none'."""
     wall_friction: str | None = None
     """Friction coefficient of the side walls. Without it, or as 'fit', it is fitted."""
+    drum: bool | None = None
+    """The grains are in a turning drum. Its axis, radius and rate are found from them."""
+    drum_axis: str | None = None
+    """Where the drum's axis is, as X:Y."""
+    drum_radius: str | None = None
+    """The drum's inner radius."""
+    drum_rate: str | None = None
+    """How fast the drum turns, such as 15rpm or 1.6rad/s."""
+    surface: str | None = None
+    """For a profile of y and u, or a field under a lid: the y of the free surface or the lid."""
+    lid_pressure: str | None = None
+    """The pressure of a shear cell's lid on the grains, with the lid's own weight."""
+    lid_stress: str | None = None
+    """The shear stress with which that lid drags them."""
+    torque: str | None = None
+    """For an annular cell, in place of --lid-stress: the torque on the lid, such as 0.4Nm."""
+    inner_radius: str | None = None
+    """Of the annular cell."""
+    outer_radius: str | None = None
+    """Of the annular cell."""
     window: str | None = None
     """Width of the interrogation window. Two grid steps for PIV files."""
     crop: str | None = None

@@ -70,6 +70,14 @@ def is_gridded(flow: xr.Dataset) -> bool:
     return "x" in flow["u"].dims
 
 
+def is_profile(flow: xr.Dataset) -> bool:
+    """A steady layer's u, on depth or on y."""
+    along = flow["u"].dims if "u" in flow.variables else ()
+    return (
+        along in (("depth",), ("y",)) and along[0] in flow.variables and "x" not in flow.variables
+    )
+
+
 def source_of(flow: xr.Dataset) -> str:
     return flow.encoding.get("source", "The data")
 
@@ -112,6 +120,10 @@ def refuse_oversize(vectors: int, source: str) -> None:
 def check_flow(flow: xr.Dataset) -> xr.Dataset:
     """The flow with its dimensions in order, once it has the variables and holds sane numbers."""
     source = source_of(flow)
+    if is_profile(flow):
+        for name in "u", *flow["u"].dims:
+            _check_numbers(str(name), flow[name].values, source)
+        return flow
     if missing := [name for name in ("u", "v", "x", "y") if name not in flow.variables]:
         raise InputError(
             f"{source} has no {' or '.join(missing)}. It needs velocities u and v on t, y and x."
@@ -174,7 +186,7 @@ def _check_axes(flow: xr.Dataset, source: str) -> None:
 
 
 def valid(flow: xr.Dataset) -> np.ndarray:
-    return np.isfinite(flow["u"].values) & np.isfinite(flow["v"].values)
+    return np.isfinite(flow["u"].values) & np.isfinite(flow.get("v", flow["u"]).values)
 
 
 def positions(field: xr.DataArray, flat: np.ndarray) -> np.ndarray:

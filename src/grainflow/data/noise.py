@@ -7,6 +7,9 @@ from scipy.spatial import KDTree
 
 from grainflow.tuning import TUNING
 
+GAUSS_OFFSET = 1 / 12**0.5
+"""From the centre of a window of unit width to its Gauss points."""
+
 _NORMAL_MAD = 1.4826
 """A normal standard deviation over the median absolute deviation."""
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from grainflow.apparatus import Apparatus, FreeSurface
+from grainflow.apparatus import Apparatus, Drum, FreeSurface
 from grainflow.apparatus.constraints import Constraints, concatenate
 from grainflow.data.boundaries import apparatus_of, constrain_surface, points_beside, y_sign_of
 from grainflow.data.kinematics import SurfaceMotion, measure_surface_motion
 from grainflow.data.layout import COVER, VELOCITY_SD, positions, source_of, unit_names, valid
 from grainflow.data.noise import estimate_noise
 from grainflow.data.region import Region, region_of
+from grainflow.data.steady import SCATTER, Scatter
 from grainflow.data.surface import outward_normals
 from grainflow.errors import InputError
 from grainflow.physics.scales import Scales
@@ -34,7 +35,7 @@ class Observations:
     """(x, y, t) of the vectors, as (3, n)."""
 
     velocity: np.ndarray
-    """(2, n)"""
+    """(2, n). In a drum it is relative to the drum, so that rigid rotation is rest."""
 
     deviation: np.ndarray
     """(n,): each vector's standard deviation, or zero where the data give none."""
@@ -59,6 +60,9 @@ class Observations:
     """How far the true surface may lie from its points."""
 
     surface_motion: SurfaceMotion
+    scatter: Scatter
+    """Of a mean over time."""
+
     overhanging: bool
     """Whether the free surface is mostly beneath the grains."""
 
@@ -83,6 +87,8 @@ def observations_of(flow: xr.Dataset) -> Observations:
     scales = _choose_scales(flow, region)
     apparatus, region = apparatus_of(flow, region).scale(scales), region.scale(scales)
     points, velocity = scales.scale(points), velocity / scales.of_fields.velocity
+
+    seen, velocity = velocity, velocity - (apparatus.drum or Drum()).velocity(points)
 
     frame_step = np.median(np.diff(region.t)) if len(region.t) > 1 else 1.0
     noise, expansion = estimate_noise(points, velocity, np.append(region.steps, frame_step), random)
@@ -121,7 +127,8 @@ def observations_of(flow: xr.Dataset) -> Observations:
         outlined=surface.given or "grains" in flow,
         pictured=COVER in flow and not surface.given,
         surface_uncertainty=uncertainty,
-        surface_motion=measure_surface_motion(*outline, points, velocity, region, speed),
+        surface_motion=measure_surface_motion(*outline, points, seen, region, speed),
+        scatter=Scatter(*(flow.attrs.get(name, 0.0) for name in SCATTER)),
         overhanging=bool(normal[1].sum() < 0),
         diameter=diameter,
         packing=flow.attrs["packing"],

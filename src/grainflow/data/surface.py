@@ -5,6 +5,7 @@ import xarray as xr
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from grainflow.apparatus.drum import drum_of
 from grainflow.data.boundaries import y_sign_of
 from grainflow.data.layout import COVER, GRID
 from grainflow.data.region import Region, nearest_filled, outlined_region_of
@@ -29,6 +30,9 @@ def with_surface_from_mask(flow: xr.Dataset) -> xr.Dataset:
         points = points[:, ~_is_held(points, region, up_of(flow), on_region)]
     else:
         points = _surface_of(region, up_of(flow))
+    if drum := drum_of(flow.attrs):
+        margin = TUNING.drum.rim_margin * region.spacing
+        points = points[:, drum.distance(*points[:2]) < drum.radius - margin]
     found = {
         f"surface_{name}": ("surface_point", row) for name, row in zip("xyt", points, strict=True)
     }

@@ -32,9 +32,22 @@ def coarse_grain_tracks(flow: xr.Dataset) -> xr.Dataset:
     pool = np.unique(np.round((times - times[0]) / interval) // pooled, return_inverse=True)[1]
     frames = np.bincount(pool)
     share, middle = 1 / frames[pool[frame]], (np.bincount(pool, times) / frames)[pool[frame]]
+    return _on_grid(flow, middle, share)
+
+
+def pool_tracers(flow: xr.Dataset) -> xr.Dataset:
+    """A steady flow at any points, on such a grid, with a field for each part of its record."""
+    t = flow["t"].values[valid(flow)].astype(float)
+    starts = np.quantile(t, np.arange(TUNING.steady.parts) / TUNING.steady.parts)
+    return _on_grid(flow, starts[np.searchsorted(starts, t, "right") - 1], np.ones(len(t)))
+
+
+def _on_grid(flow: xr.Dataset, t: np.ndarray, share: np.ndarray) -> xr.Dataset:
+    """Each valid point counts with its `share`, in the field at its `t`."""
+    x, y, u, v = (flow[name].values[valid(flow)].astype(float) for name in "xyuv")
     # `coarse_grain` leaves room for the air at the end of y.
-    sign, cell = y_sign_of(flow), _TUNING.particle_cell * diameter
-    fields = coarse_grain(middle, np.array([x, sign * y]), np.array([u, v]), share, share, cell)
+    sign, cell = y_sign_of(flow), _TUNING.particle_cell * flow.grain_diameter
+    fields = coarse_grain(t, np.array([x, sign * y]), np.array([u, v]), share, share, cell)
     window = {"window": fields.attrs["window_steps"] * cell}
     fields = fields[["u", "v", "grains"]].assign_coords(y=sign * fields["y"]).sortby("y")
     return fields.drop_attrs().assign_attrs(flow.attrs | window)

@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from grainflow.data.layout import GROUPS, refuse_oversize
+from grainflow.data.layout import GROUPS, is_profile, refuse_oversize
 from grainflow.errors import InputError
 from grainflow.io.file import File
 from grainflow.io.numbering import in_time
@@ -18,6 +18,11 @@ def concatenate(parts: dict[File, xr.Dataset]) -> xr.Dataset:
     (first_file, first), *others = parts.items()
     if not others:
         return first
+    if is_profile(first):
+        raise InputError(
+            f"{first_file} and {others[0][0].name} are profiles, each a run of its own. Give each "
+            "with its conditions, as a [[run]] of a case file."
+        )
     refuse_oversize(sum(part["u"].size for part in parts.values() if "u" in part), str(first_file))
     on_grid = "x" in first.dims
     for file, part in others:

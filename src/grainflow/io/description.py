@@ -52,6 +52,9 @@ class Description:
     def number(self, name: str, default: float = 0.0) -> float:
         if (value := self.said(name)) is None:
             return default
+        lidded = name == "gravity" and self.said("lid_pressure") is not None
+        if lidded and not units.split(value, flag(name))[0]:
+            return 0.0  # as a particle simulation of a shear cell has
         if unit_of(name):
             self._check_convertible(value, flag(name))
         return quantity(name, value, None if name == "pixel_scale" else self.pixel)

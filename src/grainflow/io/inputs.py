@@ -17,7 +17,7 @@ from grainflow.store.manifest import MANIFEST
 
 def inputs_of(options: Mapping[str, Any]) -> list[Path]:
     """What cannot be listed is left out: reading it will say why."""
-    found: dict[Path, None] = {}
+    found = {path: None for run in options.get("run", ()) for path in inputs_of(run)}
     for key in (key for key in PATHS if key != "out" and key in options):
         for source in options[key] if isinstance(options[key], list | tuple) else [options[key]]:
             path = source.encoding.get("source") if isinstance(source, xr.Dataset) else source

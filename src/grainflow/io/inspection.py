@@ -7,8 +7,10 @@ from typing import Any, Unpack
 import numpy as np
 import xarray as xr
 
+from grainflow.apparatus.drum import drum_of
 from grainflow.data import layout
 from grainflow.data.conditions import Conditions
+from grainflow.data.layers import layer_in
 from grainflow.data.observations import observations_of
 from grainflow.errors import InputError
 from grainflow.io import dumps
@@ -44,16 +46,18 @@ def inspect(
         }
     else:
         valid = layout.valid(flow)
-        facts["frames"] = len(np.unique(flow["t"].values))
+        facts["frames"] = len(np.unique(flow.get("t", 0)))
         facts["shape"] = list(valid.shape[1:]) if layout.is_gridded(flow) else None
         facts["n_valid"] = int(valid.sum())
-        for name in "uv":
+        for name in sorted({"u", "v"} & flow.keys()):
             total = flow[name].values.sum(where=valid, dtype=float)
             facts[f"mean_{name}"] = float(total / valid.sum()) if valid.any() else None
         facts |= _ranges(flow)
     named = {kind: flow.attrs.get(f"{kind}_unit") for kind in ("length", "velocity")}
     facts["units"] = named if any(named.values()) else None
     missing, furthest = _find_missing(flow, conditions)
+    if drum := drum_of(furthest.attrs):
+        facts["drum"] = {name: float(f"{value:.5g}") for name, value in drum._asdict().items()}
     return facts | {"notes": layout.notes_of(furthest), "missing": missing}
 
 
@@ -67,12 +71,13 @@ def _find_missing(flow: xr.Dataset, conditions: ConditionKeywords) -> tuple[list
     ):
         return questions, flow
     try:
-        observations_of(flow := prepare(flow, **conditions))
+        if not layer_in(flow := prepare(flow, **conditions)):
+            observations_of(flow)
     except InputError as error:
         return [f"this mended: {error}"], flow
     return [], flow
 
 
 def _ranges(flow: xr.Dataset) -> dict[str, list[float]]:
-    axes = [axis for axis in "xyz" if axis in flow.variables]
+    axes = [axis for axis in (*"xyz", "depth") if axis in flow.variables]
     return {f"{a}_range": [float(flow[a].values.min()), float(flow[a].values.max())] for a in axes}

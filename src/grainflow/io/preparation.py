@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
@@ -16,7 +16,7 @@ from grainflow.data.conditions import NOTHING_STATED, Conditions
 from grainflow.data.surface import with_surface_from_mask
 from grainflow.data.tracks import coarse_grain_tracks
 from grainflow.errors import InputError
-from grainflow.io import dumps, extras, revision
+from grainflow.io import drums, dumps, extras, layers, revision
 from grainflow.io.calibration import factors, with_lengths_in_metres
 from grainflow.io.description import Description
 from grainflow.io.exclusion import leave_out, regions_of, without, without_surface_along
@@ -58,10 +58,14 @@ def prepare(
     description = revision.without_applied(
         Description(open_flow(source, given, watch, True), given)
     )
-    name = layout.source_of(description.flow)
+    name, description = layout.source_of(description.flow), layers.with_si_units(description)
     refuse_open_questions(description)
     history = revision.history_after(description)
     metres, speed, seconds = factors(description)
+    version = {"format_version": layout.FORMAT_VERSION}
+    if layout.is_profile(description.flow):
+        flow = layers.as_depths(description, metres, speed, attributes_of(description) | version)
+        return _with_history(flow, history, name)
     if dumps.is_dump(description.flow):
         own = {"gravity": description.number("gravity")} if description.self_consistent else {}
         description = Description(
@@ -75,7 +79,7 @@ def prepare(
     speeds = speed, -speed if flipped else speed
     flow = revision.with_stale_surface_dropped(description)
     flow = _rescale(flow, metres, speeds, _times(description, seconds))
-    flow.attrs = attributes_of(description) | {"format_version": layout.FORMAT_VERSION}
+    flow.attrs = attributes_of(description) | version
     flow.encoding["source"] = name
     if "window_steps" in description.flow.attrs and layout.is_gridded(flow):
         step = float(np.ptp(flow["x"].values)) / max(flow.sizes["x"] - 1, 1)
@@ -87,12 +91,20 @@ def prepare(
     if "surface_from" in description.flow.attrs:
         flow.attrs["surface_from"] = description.flow.attrs["surface_from"]
     flow = _apply_mask(layout.with_notes(flow, layout.notes_of(description.flow)), description)
+    flow.attrs |= drums.stored_drum(description, metres)
+    if drums.is_drum(description):
+        flow = drums.as_drum(leave_out(flow, description.given.skip_frames, []), description)
+        description = Description(description.flow, replace(description.given, skip_frames=None))
     # The surface is found first, so that the edge of what is left out is not taken for one.
     flow = _with_walls_checked(_with_boundaries(flow, description, metres), description)
     regions = regions_of(description)
     flow = leave_out(flow, description.given.skip_frames, regions)
     known = history.get("excluded", [])
     history |= {"excluded": known + [r for r in regions if r not in known]} if regions else {}
+    return _with_history(flow, history, name)
+
+
+def _with_history(flow: xr.Dataset, history: dict[str, Any], name: str) -> xr.Dataset:
     flow.attrs |= {"prepared_with": json.dumps(history)} if history else {}
     flow.encoding["source"] = name
     return flow
@@ -124,6 +136,8 @@ def _with_boundaries(flow: xr.Dataset, description: Description, metres: float) 
             flow = layout.with_notes(revision.without_group(flow, group).assign(found), notes)
     if given.outlines:
         return flow.assign_attrs(surface_from="outlines")
+    if "lid_pressure" in flow.attrs:
+        return revision.without_group(flow, "surface")
     if "surface_x" in flow.variables:
         return flow
     excluded = layout.history_of(description.flow).get("excluded", [])

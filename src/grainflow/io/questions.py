@@ -9,10 +9,10 @@ from grainflow import units
 from grainflow.apparatus.wall_kinds import wall_kinds
 from grainflow.apparatus.walls import SIDES
 from grainflow.data.conditions import AS_STORED
-from grainflow.data.layout import source_of
+from grainflow.data.layout import is_profile, source_of
 from grainflow.errors import InputError
 from grainflow.gravity import GRAVITY
-from grainflow.io import dumps
+from grainflow.io import dumps, layers
 from grainflow.io.calibration import unit_questions
 from grainflow.io.description import Description
 from grainflow.settings import assignments, choice, flag, key
@@ -20,15 +20,16 @@ from grainflow.settings import assignments, choice, flag, key
 
 def open_questions(description: Description) -> list[str]:
     """Everything that a fit needs and nobody has said."""
+    description = layers.with_si_units(description)
     facts = description.flow.attrs
-    questions = unit_questions(description)
+    questions = unit_questions(description) + layers.open_questions(description)
     if dumps.is_dump(description.flow):
         needed = {}
         questions += dumps.open_questions(description)
     else:
         needed = {"grain_diameter": "2mm", "grain_density": "2500"}
         needed |= {} if "density" in facts or description.self_consistent else {"packing": "0.6"}
-        needed |= {} if "gravity" in facts else {"y_axis": "down"}
+        needed |= {} if "gravity" in facts or is_profile(description.flow) else {"y_axis": "down"}
         counted = facts.get("time_unit") == "frame" and "pairs_are_frames" not in facts
         if counted and np.ptp(description.flow["t"].values):
             needed["frame_interval"] = "2ms"
@@ -93,7 +94,7 @@ def attributes_of(description: Description) -> dict[str, Any]:
     found |= _side_walls(description)
     if description.said("window") is not None:
         found["window"] = description.number("window")
-    return found | _walls(description)
+    return found | _walls(description) | layers.attributes_of(description)
 
 
 def _walls(description: Description) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from os import PathLike
 import xarray as xr
 
 from grainflow.data.conditions import Conditions
-from grainflow.data.layout import with_notes
+from grainflow.data.layout import is_profile, with_notes
 from grainflow.errors import InputError, NoData
 from grainflow.io.concatenation import concatenate
 from grainflow.io.description import Description
@@ -161,6 +161,8 @@ def _with_velocities(series: list[list[File]], source: object) -> list[list[File
             return False
         except InputError:
             return True
+        if any(isinstance(part, xr.Dataset) and is_profile(part) for part in parts):
+            return False  # beside fields, it was made from them
         return any(not isinstance(part, Snapshot) or "vx" in part.columns for part in parts)
 
     return [one for one in series if any(has_velocities(replace(one[i])) for i in (0, -1))]

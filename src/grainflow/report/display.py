@@ -13,7 +13,9 @@ from PIL import Image
 from grainflow.data.layout import GRID
 from grainflow.data.region import nearest
 from grainflow.report.style import edges_of
+from grainflow.rheology.result.reconstruction import Reconstruction
 from grainflow.rheology.result.result import RheologyResult
+from grainflow.rheology.result.runs import FittedRun
 
 _MOST = {"t": 100, "y": 96, "x": 160}
 _EMPTY, _LEVELS = 255, 250
@@ -27,9 +29,19 @@ def speed_label(name: str, unit_names: dict[str, str]) -> str:
     return f"{name} [{'m/s' if unit_names else 'input units'}]"
 
 
+def mapped_run(result: RheologyResult) -> FittedRun:
+    return result.runs[result.first_field or 0]
+
+
+def is_downward(run: FittedRun) -> bool:
+    """Whether its y points down."""
+    return isinstance(run.reconstruction, Reconstruction) and run.reconstruction.scales.y_sign < 0
+
+
 def picture_of(result: RheologyResult) -> xr.Dataset:
-    """The first run's fields on an ascending grid, thinned and cropped to the grains."""
-    run = result.runs[0]
+    """The `mapped_run`'s fields on an ascending grid, thinned and cropped to the grains."""
+    run, index = mapped_run(result), result.first_field
+    assert isinstance(run.reconstruction, Reconstruction)
     if run.grains.dims == GRID:
         seen = {
             name: np.flatnonzero(run.grains.values.any(tuple({0, 1, 2} - {at})))
@@ -41,7 +53,7 @@ def picture_of(result: RheologyResult) -> xr.Dataset:
             thin["t"] = (
                 np.intersect1d(shown, seen["t"]) if np.isin(shown, seen["t"]).any() else thin["t"]
             )
-        fields = result.fields.isel(thin).sortby(list(GRID))
+        fields = (result.fields_of(index) if index else result.fields).isel(thin).sortby(list(GRID))
     else:
         region, scales = run.reconstruction.region, run.reconstruction.scales
         axes = zip("xyt", scales.origin, scales.of_points, strict=True)
@@ -54,8 +66,8 @@ def picture_of(result: RheologyResult) -> xr.Dataset:
 
 def film_of(result: RheologyResult) -> dict[str, Any]:
     """The fields as bytes, top row first, for the page's slider."""
-    picture, names = picture_of(result), result.runs[0].unit_names
-    upright = picture.isel(y=slice(None, None, 1 if result.settings["y_axis"] == "down" else -1))
+    picture, names = picture_of(result), (run := mapped_run(result)).unit_names
+    upright = picture.isel(y=slice(None, None, 1 if is_downward(run) else -1))
     labels = {
         "speed": speed_label("speed", names),
         "p": axis_label("pressure", "P", names),
@@ -76,7 +88,7 @@ def film_of(result: RheologyResult) -> dict[str, Any]:
         **edges,
         "ticks": {name: _ticks(*ends) for name, ends in edges.items()},
         "labels": {name: axis_label(name, "L", names) for name in edges},
-        **_pictures_at(result.runs[0].pictures, upright["t"]),
+        **_pictures_at(run.pictures, upright["t"]),
         "shape": upright["p"].shape[1:],
         "time_unit": names.get("T", ""),
         "colours": colormaps["viridis"](np.linspace(0, 1, _LEVELS + 1), bytes=True).tolist(),

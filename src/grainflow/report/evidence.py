@@ -1,19 +1,22 @@
 """Figures that answer a referee: the velocities, the errors, and the part that I0 plays."""
 
+from pathlib import Path
+
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from grainflow.report.display import axis_label, speed_label
-from grainflow.report.style import FIT, REFERENCE, SERIES, panels, plain_log_axis, symbol
+from grainflow.report.display import axis_label, is_downward, mapped_run, speed_label
+from grainflow.report.style import FIT, REFERENCE, SERIES, as_label, panels, plain_log_axis, symbol
+from grainflow.rheology.layers.reconstruction import LayerReconstruction
 from grainflow.rheology.result.result import RheologyResult
 from grainflow.uncertainty.estimate import Z95
 
-_MOST_SOURCES = 10
+_MOST_SOURCES, _SLOWEST = 10, 3e-4
 
 
 def velocity_figure(result: RheologyResult, profiles: xr.Dataset) -> Figure:
-    table, names = profiles.to_dataframe(), result.runs[0].unit_names
+    table, names = profiles.to_dataframe(), mapped_run(result).unit_names
     count, barred = len(np.unique(profiles["t"])), bool(profiles["velocity_sd"].any())
     figure, axes = panels(2, count, (1 + 2.9 * count, 5.6), sharey=True)
     for (time, frame), pair in zip(table.groupby("t"), axes.reshape(2, -1).T, strict=True):
@@ -28,10 +31,35 @@ def velocity_figure(result: RheologyResult, profiles: xr.Dataset) -> Figure:
         pair[0].legend(frameon=False, fontsize=8)
     for axis in axes[::count]:
         axis.set_ylabel(axis_label("y", "L", names))
-    axes[0].yaxis.set_inverted(result.settings["y_axis"] == "down")
+    axes[0].yaxis.set_inverted(is_downward(mapped_run(result)))
     measured = "measured, with 95% bars" if barred else "measured"
     keys = axes[-1].plot([], [], "o", [], [], "-", ms=2.5, color=REFERENCE)
     figure.legend(keys, [measured, "fitted"], loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def layers_figure(result: RheologyResult) -> Figure:
+    """On a linear axis of speed, and on a logarithmic one, which shows creep."""
+    figure, axes = panels(1, 2, (9, 4), sharey=True)
+    for number, run in enumerate(result.runs, 1):
+        if not isinstance(layer := run.reconstruction, LayerReconstruction):
+            continue
+        diameter, colour = run.record.conditions["grain_diameter"], f"C{number - 1}"
+        name = as_label(Path(run.record.data).name if result.runs[1:] else "")
+        label = f"run {number}" + f": {name}" * (name not in ("", "The data"))
+        for axis, size in zip(axes, (np.asarray, np.abs), strict=True):
+            for one, style in (layer.measured, "o"), (layer.fields, "-"):
+                speed, depth = size(one["u"].values), one["depth"].values / diameter
+                axis.plot(speed, depth, style, ms=2.5, lw=1.2, color=colour)
+        axes[0].lines[-1].set_label(label)
+    for style, label in ("o", "measured"), ("-", "fitted"):
+        axes[0].plot([], [], style, ms=2.5, color=REFERENCE, label=label)
+    names, fastest = result.runs[0].unit_names, axes[1].get_xlim()[1]
+    axes[0].set(xlabel=speed_label("u", names), ylabel="depth [grain diameters]")
+    axes[0].set_ylim(axes[0].get_ylim()[1], 0)
+    axes[0].legend(frameon=False, fontsize=8, loc="lower right")
+    plain_log_axis(axes[1], steps=(1,))
+    axes[1].set(xlabel=speed_label("|u|", names), xlim=(fastest * _SLOWEST, fastest * 1.3))
     return figure
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from grainflow.report.display import film_of
-from grainflow.report.evidence import budget_figure, fixed_I0_figure, velocity_figure
+from grainflow.report.evidence import budget_figure, fixed_I0_figure, layers_figure, velocity_figure
 from grainflow.report.methods import methods_of
 from grainflow.report.page import write_page
 from grainflow.report.rheology import curve_figure, packing_figure, pressure_figure
@@ -28,16 +28,21 @@ def write(
         save_figure(training_figure(result, true), folder / "training")
     if result.converged:
         save_figure(curve_figure(result, true), folder / "curve")
-    shown = result.converged and result.runs
+    if result.converged and any(run.is_layer for run in result.runs):
+        save_figure(layers_figure(result), folder / "layers")
+    mapped = result.first_field is not None
+    shown = result.converged and mapped
     if shown:
-        save_figure(pressure_figure(result, reference), folder / "pressure")
+        save_figure(
+            pressure_figure(result, None if result.first_field else reference), folder / "pressure"
+        )
     if shown and any(run.record.packing for run in result.runs):
         save_figure(packing_figure(result), folder / "packing")
     if shown and result.profiles is not None:
         save_figure(velocity_figure(result, result.profiles), folder / "velocities")
-    if result.sound and result.runs and result.budget:
+    if result.sound and mapped and result.budget:
         save_figure(budget_figure(result), folder / "budget")
-    if result.sound and result.fixed_I0 is not None:
+    if result.sound and mapped and result.fixed_I0 is not None:
         save_figure(fixed_I0_figure(result, result.fixed_I0), folder / "fixed_I0")
     described = result.sound and result.runs and result.runs[0].record.conditions
     if methods := methods_of(result) if described else []:

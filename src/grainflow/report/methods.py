@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
+from grainflow.physics.laws.fluidity import AMPLITUDE
 from grainflow.rheology.result.result import RheologyResult
 from grainflow.rheology.result.runs import FittedRun
 
@@ -14,6 +15,8 @@ _REFERENCES = {
     "granular surface flows: consequences for the rheology. J. Fluid Mech. 541, 167–192.",
     "Jop et al. 2006": "Jop, P., Forterre, Y. & Pouliquen, O. 2006. A constitutive law for dense "
     "granular flows. Nature 441, 727–730.",
+    "Kamrin & Henann 2015": "Kamrin, K. & Henann, D. L. 2015. Nonlocal modeling of granular flows "
+    "down inclines. Soft Matter 11, 179–185.",
     "Lucas & Kanade 1981": "Lucas, B. D. & Kanade, T. 1981. An iterative image registration "
     "technique with an application to stereo vision. Proceedings of IJCAI, 674–679.",
 }
@@ -33,38 +36,58 @@ def _describe_data(result: RheologyResult) -> Iterator[str]:
             "velocities measured by optical flow (Lucas & Kanade 1981), with deforming windows, "
             "between the pictures before and after it."
         )
-    described = list(dict.fromkeys(map(_describe_run, result.runs)))
     runs = f"The {len(result.runs)} runs" if result.runs[1:] else "The run"
-    yield f"{runs} had {'; or '.join(described)}."
+    grains, settings = (
+        "; or ".join(dict.fromkeys(filter(None, part)))
+        for part in zip(*map(_describe_run, result.runs), strict=True)
+    )
+    yield f"{runs} had {grains}{', ' * bool(settings)}{settings}."
 
 
-def _describe_run(run: FittedRun) -> str:
+def _describe_run(run: FittedRun) -> tuple[str, str]:
+    """Its grains, and its apparatus."""
     given = run.record.conditions
-    metres, density = (" m", " kg/m³") if run.unit_names else ("", "")
-    text = (
+    metres, density, pascals = (" m", " kg/m³", " Pa") if run.unit_names else ("", "", "")
+    grains = (
         f"grains of diameter {given['grain_diameter']:.3g}{metres} and density "
         f"{given['density']:.4g}{density}, at a packing of {given['packing']:.3g}"
     )
-    text += f", on a slope of {given['slope']:g}°" if given["slope"] else ""
+    text = f", on a slope of {given['slope']:g}°" if given["slope"] else ""
+    if "drum_rate" in given:
+        text += f", in a drum of radius {given['drum_radius']:.3g}{metres} that turned at "
+        text += f"{abs(given['drum_rate']):.3g} rad{'/s' if metres else ' in a unit of time'}"
+    if "lid_pressure" in given:
+        text += f", under a pressure of {given['lid_pressure']:.4g}{pascals} and a shear stress "
+        text += f"of {given['lid_stress']:.4g}{pascals}"
     if "wall_gap" in given:
         text += f", between side walls {given['wall_gap']:.3g}{metres} apart"
-    return text
+    return grains, text.removeprefix(", ")
 
 
 def _describe_fit(result: RheologyResult) -> Iterator[str]:
     law = "μ(I) rheology (Jop et al. 2006)"
     law = law if result.law_name == "mu-i" else f"{result.law_name} friction law"
-    published = result.settings["recipe"] == "paper"
-    yield (
-        f"The {law} was identified with grainflow {version('grainflow')}, which fits a "
-        "physics-informed neural network to the velocities under the balances of mass and momentum "
-        f"of a plane flow ({'as in' if published else 'after'} Baldoni et al. 2025)"
-        + ("." if published else ", and then solves for the stress and the law in every frame.")
-    )
-    records = [run.record for run in result.runs]
+    published, records = result.settings["recipe"] == "paper", [run.record for run in result.runs]
+    opening = f"The {law} was identified with grainflow {version('grainflow')}"
+    if result.first_field is None:
+        yield f"{opening}."
+    else:
+        yield (
+            f"{opening}, which fits a physics-informed neural network to the velocities under the "
+            "balances of mass and momentum of a plane flow "
+            f"({'as in' if published else 'after'} Baldoni et al. 2025)"
+            + ("." if published else ", and then solves for the stress and the law in every frame.")
+        )
+    if any(run.is_layer for run in result.runs):
+        yield (
+            "In each steady layer the stress follows from statics, and the velocity profile that "
+            "the law gives under it was fitted by least squares."
+        )
+    if AMPLITUDE in result.parameters or any(AMPLITUDE in record.estimated for record in records):
+        yield "Their fluidity was non-local (Kamrin & Henann 2015)."
     if any("wall_gap" in record.conditions for record in records):
         yield "Side walls entered as a Coulomb drag (Jop et al. 2005), whose size was estimated."
-    if any((record.granular or 0) > 0.5 for record in records):
+    if any((run.record.granular or 0) > 0.5 and not run.is_layer for run in result.runs):
         yield "Creep, dilation and a misalignment of stress and strain rate were allowed for."
     yield from (line.replace("+-", "±") for line in result.assumptions if "Corrected" in line)
     yield (

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
+from grainflow.apparatus.drum import drum_of
 from grainflow.data import layout
 from grainflow.data.conditions import Conditions
 from grainflow.data.surface import up_of, with_surface_from_mask
@@ -16,7 +17,7 @@ from grainflow.io import dumps
 from grainflow.io.description import Description
 from grainflow.io.preparation import open_flow, prepare
 from grainflow.io.questions import open_questions, orientation_of
-from grainflow.report.style import FAINT, FIT, SERIES, edges_of
+from grainflow.report.style import FAINT, FIT, SERIES, edges_of, panels
 
 _ARROWS = 1200
 
@@ -32,6 +33,9 @@ def draw_preview(flow: xr.Dataset, given: Conditions, path: Path) -> None:
     else:
         unit = flow.attrs.get("length_unit")
         flow = _orient(Description(flow, given))
+    if layout.is_profile(flow):
+        _draw_profile(flow, unit, path)
+        return
     clock_name = "timestep" if dumps.is_dump(flow) else "t"
     clock = flow[clock_name].values
     times = np.unique(flow.get("picture_t", clock))
@@ -57,8 +61,19 @@ def draw_preview(flow: xr.Dataset, given: Conditions, path: Path) -> None:
     figure.axes[-1].set_xlabel(f"x [{unit or 'file units'}]", parse_math=False)
     if figure.axes[0].get_legend_handles_labels()[0]:
         figure.legend(
-            *figure.axes[0].get_legend_handles_labels(), ncols=4, frameon=False, loc="upper center"
+            *figure.axes[0].get_legend_handles_labels(), ncols=5, frameon=False, loc="upper center"
         )
+    with atomic(path) as partial:
+        figure.savefig(partial, dpi=160)
+
+
+def _draw_profile(flow: xr.Dataset, unit: str | None, path: Path) -> None:
+    (figure, (axis,)), (along,) = panels(1, 1, (5, 4)), flow["u"].dims
+    axis.plot(flow["u"], flow[along], "o", ms=3, color=FIT)
+    axis.yaxis.set_inverted(along == "depth")
+    speed = flow.attrs.get("velocity_unit", "m/s" if layout.unit_names(flow) else "file units")
+    axis.set_xlabel(f"u [{speed}]", parse_math=False)
+    axis.set_ylabel(f"{along} [{unit or 'file units'}]", parse_math=False)
     with atomic(path) as partial:
         figure.savefig(partial, dpi=160)
 
@@ -66,7 +81,9 @@ def draw_preview(flow: xr.Dataset, given: Conditions, path: Path) -> None:
 def _orient(description: Description) -> xr.Dataset:
     """With its surface, if the direction of gravity is known."""
     flow = description.flow
-    if dumps.is_dump(flow) or not (description.said("y_axis") or "gravity" in flow.attrs):
+    if dumps.is_dump(flow) or layout.is_profile(flow):
+        return flow
+    if not (description.said("y_axis") or "gravity" in flow.attrs):
         return flow
     flow = flow.assign_attrs(orientation_of(description))
     try:
@@ -114,6 +131,10 @@ def _draw_frame(axis: Any, flow: xr.Dataset, time: float) -> None:
             color=SERIES[0],
             label="free surface",
         )
+    if drum := drum_of(flow.attrs):
+        rim = complex(drum.x, drum.y) + drum.radius * np.exp(1j * np.linspace(0, 2 * np.pi, 200))
+        axis.plot(rim.real, rim.imag, "--", drum.x, drum.y, "+", color=SERIES[3], lw=1)
+        axis.lines[-2].set_label("drum")
     if "y_axis" not in flow.attrs:
         axis.set_title("gravity unknown: pass --y-axis", loc="right", fontsize=9, color=SERIES[0])
         return

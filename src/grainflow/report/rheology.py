@@ -8,7 +8,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from grainflow.physics.laws import MuI
-from grainflow.report.display import axis_label, picture_of
+from grainflow.report.display import axis_label, is_downward, mapped_run, picture_of
 from grainflow.report.style import FAINT, FIT, REFERENCE, SERIES, panels, plain_log_axis
 from grainflow.rheology.result.result import RheologyResult
 
@@ -19,18 +19,24 @@ def curve_figure(result: RheologyResult, true: Mapping[str, float]) -> Figure:
     """On a linear axis of I, and on a logarithmic one."""
     figure, axes = panels(1, 2, (9, 4), sharey=True)
     low, high = result.visited
+    failed = [check.name for check in result.checks if not check.passed]
+    one_point = failed == ["range of friction"] and result.first_field is None
     end = min(_BEYOND * max(high, _LEAST_I), float(result.curve["I"].max()))
     start = max(low, _LEAST_I * end) / _BEYOND**2
     spread = np.linspace(0, end, _STEPS), np.geomspace(start, end, _STEPS), [low, high]
     curve = result.curve.interp(I=np.unique(np.concatenate(spread)))
     for axis in axes:
-        _draw_curve(axis, result, curve, true)
+        if not one_point:
+            _draw_curve(axis, result, curve, true)
+        _draw_points(axis, result)
         axis.set_xlabel("inertial number I [-]")
     axes[0].set(ylabel="friction μ [-]", xlim=(0, end))
     plain_log_axis(axes[1])
     axes[1].set_xlim(start, end)
     axes[1].legend(frameon=False, loc="upper left", fontsize=9)
-    if not result.sound:
+    if one_point:
+        figure.suptitle("One stress ratio gives one point of the curve")
+    elif failed:
         figure.suptitle("Not an answer: the model failed its checks", color=SERIES[0])
     return figure
 
@@ -47,11 +53,14 @@ def _draw_curve(
     if MuI().parameters.keys() <= true.keys():
         reference = MuI().at(true)(inertial)
         axis.plot(inertial, reference, color=REFERENCE, ls="--", lw=1, label="reference")
+
+
+def _draw_points(axis: Any, result: RheologyResult) -> None:
     if (points := result.points) is not None:
         points = points.isel(point=slice(None, None, 1 + points.sizes["point"] // _MOST_POINTS))
-        label = "in bins of I, with no law" if result.runs else "measured"
+        label = "in bins of I, with no law" if result.first_field is not None else "measured"
         label += ", ± standard error" * ("error" in points)
-        columns = points["I"], points["mu"], points.get("error")
+        columns = points["I"], points["mu"], points.get("error"), points.get("I_error")
         axis.errorbar(*columns, fmt="o", ms=3, lw=1, color=REFERENCE, label=label)
 
 
@@ -67,7 +76,7 @@ def packing_figure(result: RheologyResult) -> Figure:
 
 def pressure_figure(result: RheologyResult, reference: xr.Dataset | None) -> Figure:
     """The field in the frame where most grains flow fastest, and three horizontal profiles."""
-    picture, names = picture_of(result), result.runs[0].unit_names
+    picture, names = picture_of(result), mapped_run(result).unit_names
     frame = picture.isel(t=int(np.argmax(picture["speed"].sum(("x", "y")).values)))
     filled = frame["p"].notnull()
     frame = frame.isel(x=filled.any("y"), y=filled.any("x"))
@@ -78,7 +87,7 @@ def pressure_figure(result: RheologyResult, reference: xr.Dataset | None) -> Fig
     figure, axes = panels(
         len(maps) + 1, 1, (6.8, (len(maps) + 1) * (0.6 + 4.6 * aspect)), sharex=True
     )
-    downward = result.settings["y_axis"] == "down"
+    downward = is_downward(mapped_run(result))
     rows = (frame.sizes["y"] * np.array([0.1, 0.35, 0.6])).astype(int)
     rows = -1 - rows if downward else rows
     for axis, (title, pressure) in zip(axes, maps.items(), strict=False):

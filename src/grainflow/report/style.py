@@ -23,10 +23,10 @@ def panels(
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing).ravel()
 
 
-def plain_log_axis(axis: Any) -> None:
+def plain_log_axis(axis: Any, steps: tuple[int, ...] = (1, 3)) -> None:
     """Makes x logarithmic, with numbers that need no typesetting."""
     axis.set_xscale("log")
-    axis.xaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_formatter=NullFormatter())
+    axis.xaxis.set(major_locator=LogLocator(subs=steps), minor_formatter=NullFormatter())
     axis.xaxis.set_major_formatter("{x:g}")
 
 

@@ -6,6 +6,7 @@ Scalars are (n,), and vectors (2, n).
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from grainflow.apparatus import Drum
 from grainflow.arrays import Array, namespace
 from grainflow.physics.balances import momentum_residual, side_wall_drag
 from grainflow.physics.fields import Jet, length
@@ -47,12 +48,16 @@ class Departures(NamedTuple):
         gain = namespace(self.velocity).exp(self.velocity)
         return conditions.inertial(gain * shear_rate, pressure)
 
-    def acceleration(self, at: Jet) -> Array:
-        """s (a / b) du/dt + s a^2 u . grad u, with factors a on u, b on t and s on lengths."""
-        exp = namespace(self.velocity).exp
-        unsteady = exp(self.scale + self.velocity - self.frame_interval)
-        convective = exp(self.scale + 2 * self.velocity)
-        return unsteady * at.dt.velocity + convective * (at.acceleration - at.dt.velocity)
+    def acceleration(self, at: Jet, drum: Drum, points: Array) -> Array:
+        """With factors a on u, b on t and s on lengths, and u relative to a drum's w = omega x r:
+
+        s ((a / b) du/dt + a^2 u . grad u + a (w . grad u + omega x u) + omega x w)
+        """
+        exp, carried = namespace(self.velocity).exp, drum.velocity(points)
+        gain, unsteady = exp(self.velocity), at.dt.velocity
+        turning = carried[0] * at.dx.velocity + carried[1] * at.dy.velocity + drum.turn(at.velocity)
+        own = exp(-self.frame_interval) * unsteady + gain * (at.acceleration - unsteady)
+        return exp(self.scale) * (gain * (own + turning) + drum.turn(carried))
 
     def gravity(self, conditions: ScaledConditions) -> Array:
         """As declared, turned by `slope`."""
@@ -61,14 +66,20 @@ class Departures(NamedTuple):
         return xp.stack([cos * along - sin * up, sin * along + cos * up])
 
     def imbalance(
-        self, at: Jet, conditions: ScaledConditions, wall_friction: Array, inertial: Array
+        self,
+        at: Jet,
+        points: Array,
+        conditions: ScaledConditions,
+        wall_friction: Array,
+        inertial: Array,
     ) -> Array:
         """The force left unbalanced, with the density rho (1 - dilation I):
 
         (1 - dilation I) (Du/Dt - g) + grad p - div tau + 2 (mu_w / W + wall_drag) p u / |u|
         """
         density = 1 - self.dilation * namespace(inertial).minimum(inertial, TUNING.grains.loosest)
-        inertia = density * (self.acceleration(at) - self.gravity(conditions))
+        acceleration = self.acceleration(at, conditions.drum, points)
+        inertia = density * (acceleration - self.gravity(conditions))
         walls = wall_friction / conditions.wall_gap + self.wall_drag
         drag = side_wall_drag(at.velocity, at.pressure, walls, conditions.sliding_speed)
         return momentum_residual(at, at.acceleration - inertia + drag)

@@ -35,7 +35,8 @@ def fit_points(
     error
         The standard error of each mu. Without it, all points weigh alike.
     """
-    law = resolve_law(law)
+    if (law := resolve_law(law)).local is not law:
+        raise InputError("Points show no non-local effect. Use --law mu-i, or fit their profiles.")
     columns = {"I": I, "mu": mu} | ({} if error is None else {"error": error})
     table = _check_table(columns, len(law.unknowns))
     weight = 1 / table.get("error", np.ones(len(table["I"])))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from grainflow.apparatus import Drum
 from grainflow.arrays import Array, namespace, single
 from grainflow.data.observations import Observations
 from grainflow.physics.constitutive import inertial_number
@@ -19,6 +20,9 @@ from grainflow.tuning import TUNING
 WALL_FRICTION = "wall_friction"
 SURFACE_OFFSET = "surface_offset"
 """How far the true surface lies beyond its points, in units of their uncertainty."""
+
+OWN_LEVEL = "own_level"
+"""How far a steady layer's mu lies above that of its stated conditions."""
 
 _OFFSET = Unknown(0.0, (-4.0, 4.0))
 
@@ -34,6 +38,8 @@ class ScaledConditions(NamedTuple):
     wall_gap: Array
     speed: Array
     noise: Array
+    drum: Drum = Drum()
+    """The fields' velocities are relative to it."""
 
     def inertial(self, shear_rate: Array, pressure: Array) -> Array:
         pressure = namespace(pressure).maximum(pressure, TUNING.loss.least_pressure)
@@ -95,6 +101,7 @@ class RheologyProblem:
             wall_gap=single(flow.apparatus.wall_gap),
             speed=single(flow.speed),
             noise=single(flow.noise),
+            drum=Drum(*map(single, flow.apparatus.drum or Drum())),
         )
 
     @property

@@ -12,7 +12,7 @@ from grainflow.errors import InputError
 from grainflow.files import decode
 from grainflow.store.records import plain
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 PATHS = (
     "data",
     "out",
@@ -25,6 +25,7 @@ PATHS = (
     "measured",
     "rheology",
 )
+_JOINED = {"skip_frames": ",", "drum_axis": ":"}
 _TOKEN = re.compile(r"""#.*|'[^'\n]*'|"[^"\n]*\"""")
 _MEANT_ESCAPE = re.compile(r"\\\\|\\u[0-9a-fA-F]{4}")
 
@@ -47,7 +48,7 @@ def read_toml(path: Path, takes_conditions: bool = False) -> dict[str, Any]:
     version = stored.pop("format_version", FORMAT_VERSION)
     if version == 1 and takes_conditions:  # it could leave the side walls unsaid
         stored.setdefault("wall_gap", AS_STORED)
-    if version not in (1, FORMAT_VERSION):
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(f"{path} has a format_version that this grainflow does not know. Upgrade.")
     return stored
 
@@ -74,14 +75,27 @@ def plain_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
     return renamed
 
 
-def read_case(path: Path, takes_conditions: bool) -> dict[str, str | list[str]]:
-    """Options as they would be typed. Relative paths start from the file's own folder."""
+def read_case(path: Path, takes_conditions: bool) -> dict[str, Any]:
+    """Options as they would be typed, and `run`, a list of each run's own.
+
+    Relative paths start from the file's own folder.
+    """
+
+    def own(run: Any) -> dict[str, Any]:
+        if not isinstance(run, dict):
+            raise InputError(f"In {path}, start each run with a line [[run]].")
+        stated = plain_keys(run, path).items()
+        return {
+            key: value if isinstance(value, bool) else typed(key, value) for key, value in stated
+        }
 
     def typed(key: str, value: Any) -> Any:
+        if key == "run":
+            return [own(run) for run in (value if isinstance(value, list) else [value])]
         if isinstance(value, dict):
             return [f"{name}={item}" for name, item in value.items()]
-        if key == "skip_frames" and isinstance(value, list):
-            return ",".join(map(str, value))
+        if key in _JOINED and isinstance(value, list):
+            return _JOINED[key].join(map(str, value))
         if isinstance(value, list):
             return [typed(key, item) for item in value]
         return path_from(path.parent, value) if key in PATHS else str(value)
@@ -96,6 +110,8 @@ def write_case(path: Path, options: dict[str, Any], folder: Path) -> None:
     def stored(key: str, value: Any) -> Any:
         if isinstance(value, list | tuple):
             return [stored(key, item) for item in value]
+        if key == "run":
+            return {name: stored(name, item) for name, item in value.items()}
         return _relative(Path(value), folder) if key in PATHS else plain(value)
 
     stated = {key: stored(key, value) for key, value in settings.drop_unset(options).items()}

@@ -46,6 +46,7 @@ def rheology_files(
     verified: bool = False,
     packing: bool = False,
     evidence: bool = True,
+    layers: bool = False,
 ) -> list[str]:
     """Those of a fit to so many flows, which is none for a fit to points.
 
@@ -53,6 +54,7 @@ def rheology_files(
     """
     shown = converged and runs > 0
     figures = {"curve": converged, "pressure": shown, "packing": shown and packing}
+    figures["layers"] = shown and layers
     stems = ("model", "fields") if converged else ("model",)
     arrays = [numbered_file(stem, run) for stem in stems for run in range(runs)]
     arrays += ["verification.nc"] * verified

@@ -27,7 +27,14 @@ def _from_3(record: Record) -> Record:
     return record | ({"fixed_I0": None, "profiles": None} if record["kind"] == "rheology" else {})
 
 
-_STEPS: dict[int, Callable[[Record], Record]] = {1: _from_1, 2: _from_2, 3: _from_3}
+def _from_4(record: Record) -> Record:
+    """No run said whether it showed creep."""
+    if record["kind"] != "rheology":
+        return record
+    return record | {"runs": [{"creep": None} | run for run in record["runs"]]}
+
+
+_STEPS: dict[int, Callable[[Record], Record]] = {1: _from_1, 2: _from_2, 3: _from_3, 4: _from_4}
 
 
 def migrate(record: Record) -> Record:

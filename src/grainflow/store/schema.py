@@ -9,7 +9,7 @@ from typing import Any, NotRequired, TypedDict, cast
 
 import xarray as xr
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 class FindingEntry(TypedDict):
@@ -78,6 +78,7 @@ class RunEntry(TypedDict):
     granular: float | None
     estimated: dict[str, IntervalEntry]
     packing: dict[str, list[float]] | None
+    creep: str | None
 
 
 class RheologyRecord(TypedDict):
@@ -120,8 +121,12 @@ MODEL_GROUPS = (
     ("setting_", ("gravity", "diameter", "packing", "wall_gap", "speed", "noise")),
 )
 """The prefixes and names of the network, its scaling, the region and the conditions in model.nc.
-It also holds correction, flowing_rate, grains, from format 2 pressure_deviation, and from format 4
-a film's picture."""
+It also holds correction, flowing_rate, grains, from format 2 pressure_deviation, from format 4
+a film's picture, and from format 5 the drum: its x, y, radius and rate."""
+
+LAYER = ("u", "p", "p_sd", "tau_xy", "shear_rate", "I", "flowing")
+"""What the model.nc of a steady layer holds instead, on layer_depth. It also holds measured_u on
+measured_depth, and grains. Its `facts` are top, down and unit_names."""
 
 
 def pick[Schema](schema: type[Schema], source: Any) -> Schema:

@@ -6,6 +6,7 @@ rho g H. docs/method.md gives the equations in which they stand.
 
 from dataclasses import dataclass, field
 
+from grainflow.tuning.apparatus import Drums, Layers, Steady
 from grainflow.tuning.budget import Budget, Intervals
 from grainflow.tuning.checks import Checks
 from grainflow.tuning.film import Faults, Motion, Outline
@@ -26,6 +27,9 @@ class Tuning:
     observing: Observing = field(default_factory=Observing)
     boundaries: Boundaries = field(default_factory=Boundaries)
     surface_speed: SurfaceSpeed = field(default_factory=SurfaceSpeed)
+    steady: Steady = field(default_factory=Steady)
+    drum: Drums = field(default_factory=Drums)
+    layers: Layers = field(default_factory=Layers)
     network: Network = field(default_factory=Network)
     loss: Loss = field(default_factory=Loss)
     paper: PaperRecipe = field(default_factory=PaperRecipe)

@@ -25,6 +25,8 @@ class Budget:
     """Times the 90th percentile of I. That error grows no further."""
     silhouette: float = 0.15
     """The relative error in the I of fast grains, from an outline that was found in pictures."""
+    agitation: float = 0.1
+    """The same from the agitated grains at the surface of a drum."""
     unoutlined: int = 2
     """A mask gives a thin layer's depth as a grid so much coarser would."""
     feedback: float = 0.5
@@ -55,6 +57,10 @@ class Budget:
     """Spacers, and glass that bows."""
     wall_friction: str = "10%"
     """A tilted-plate test."""
+    lid_pressure: str = "1%"
+    """A weighed lid."""
+    lid_stress: str = "1%"
+    """A force or torque sensor."""
     slope: str = "0.2deg"
     """A spirit level or a plumb line."""
 

@@ -39,6 +39,8 @@ class Checks:
     """Standard deviations by which the data must contradict an input to be said to."""
     sure_of_walls: float = 2.0
     """Fewer, since walls can only brake, and faint ones raise the curve by a tenth."""
+    sure_of_creep: float = 2.0
+    """The same for creep to be called visible."""
     range_of_friction: float = 0.98
     """mu at the 10th percentile of I over mu at the 90th."""
     agreement: float = 2.5

@@ -78,8 +78,12 @@ class Grains:
     """The I beyond which it falls no further."""
     wall_relief: tuple[float, float] = (-0.6, 0.2)
     """The side walls' drag over that of their friction, less one. Grains roll."""
+    steady_wall_relief: tuple[float, float] = (-0.28, 0.08)
+    """The same in a drum or a heap, where they never stop sliding."""
     wall_layer: tuple[float, float] = (0.08, 0.04)
     """The logarithm of the mean speed across the gap, over that at the wall."""
+    agitation: float = 1.2
+    """Diameters. A steady surface shears as if so many more grains lay on it."""
     outline: float = 0.08
     """Diameters by which their surface may lie from their outline."""
     edge_of_vectors: float = 0.3

@@ -87,6 +87,11 @@ class CurveResiduals:
         beside = sum(values[name] * column for name, column in self.nuisances.items())
         return self._of_law(law, values) + beside
 
+    def least_misfit(self, law: Law) -> float:
+        """The sum of squares under a law with no unknowns left, and with the best nuisances."""
+        (columns, inverse), of_law = self._projection, self._of_law(law, {})
+        return float(np.sum((of_law - columns @ (inverse @ of_law)) ** 2))
+
     def minimise(self, law: Law, near: Mapping[str, float] | None = None) -> dict[str, float]:
         """By variable projection: the nuisances are linear, and follow from the law."""
         columns, inverse = self._projection

@@ -25,6 +25,7 @@ from grainflow.store.netcdf import CLASSIC, read_netcdf
 
 _ALIASES = {"u": U_NAMES, "v": V_NAMES, "x": ("x",), "y": ("y",), "t": (*TIME_NAMES, "frame")}
 _KNOWN = {alias for aliases in _ALIASES.values() for alias in aliases} | {
+    "depth",
     "grains",
     "solidfraction",
     "velocitysd",
@@ -34,7 +35,7 @@ _SMALL = 10**7
 """Values in all. A file of grainflow's own with fewer is loaded whole."""
 
 _KINDS = {
-    "length_unit": ("x", "y", "surface_x", "surface_y", "sensor_x", "sensor_y"),
+    "length_unit": ("x", "y", "depth", "surface_x", "surface_y", "sensor_x", "sensor_y"),
     "velocity_unit": ("u", "v", VELOCITY_SD),
     "time_unit": ("t", "surface_t", "sensor_t"),
 }

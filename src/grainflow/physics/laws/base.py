@@ -21,6 +21,15 @@ class Law(Parametric):
         """mu at each I. Use operators, or `namespace`, so that it runs on NumPy and on JAX."""
         raise NotImplementedError
 
+    @property
+    def local(self) -> Law:
+        """What a uniform flow follows. Only a non-local law is anything more."""
+        return self
+
+    def relaxation(self, steady: Array, mu: Array) -> Array:
+        """k in the non-local A^2 d^2 laplacian(g) = k g (steady - mu), with `steady` this mu(I)."""
+        return 1.0
+
     def objection(self) -> str | None:
         """Why the law does not apply at its present parameters, if it does not."""
         return None

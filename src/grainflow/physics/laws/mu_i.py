@@ -20,5 +20,9 @@ class MuI(Law):
     def __call__(self, inertial: Array) -> Array:
         return self.mu_s + (self.mu_2 - self.mu_s) * inertial / (inertial + self.I0)
 
+    def relaxation(self, steady: Array, mu: Array) -> Array:
+        """Kamrin & Henann's: k = (mu_2 - mu_s)^2 / ((mu_2 - mu) (mu_2 - steady))"""
+        return (self.mu_2 - self.mu_s) ** 2 / ((self.mu_2 - mu) * (self.mu_2 - steady))
+
 
 LAW = MuI

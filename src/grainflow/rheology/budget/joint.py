@@ -1,20 +1,23 @@
 """One law from several runs, with the spread between them as one more error."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from grainflow.physics.laws import Law
-from grainflow.rheology.network.recipe import Recipe, TrainedRun
-from grainflow.rheology.problem import WALL_FRICTION
+from grainflow.physics.laws.fluidity import AMPLITUDE
+from grainflow.rheology.problem import OWN_LEVEL, WALL_FRICTION
 from grainflow.tuning import TUNING
 from grainflow.uncertainty.curve_residuals import CurveResiduals, Prior
 from grainflow.uncertainty.estimate import Z95, Estimate
 
+PERCENTILES = range(1, 100)
 _COMPARED = (20, 50, 80)
 """The percentiles of its own I at which a run is compared with the others."""
+
+_SHARED = WALL_FRICTION, AMPLITUDE
 
 _LEAST_ERROR = 1e-3
 
@@ -33,21 +36,27 @@ class Spread(NamedTuple):
         return float(np.maximum(excess / weights.sum(0), 0).mean() ** 0.5)
 
 
-def estimate_law(recipe: Recipe, residuals: CurveResiduals, runs: Sequence[TrainedRun]) -> Estimate:
-    """What the recipe reports, from the `residuals` of these runs."""
-    first = runs[0].solution
-    return recipe.report(residuals.estimate(first.problem.unknowns.law, first.values), runs)
+class Evidence(NamedTuple):
+    """What one run says of the curve."""
+
+    residuals: CurveResiduals
+    inertial: np.ndarray
+    """The `PERCENTILES` of I among its flowing grains."""
+
+    estimate: Callable[[CurveResiduals], Estimate]
+    """Its own answer, from those residuals or others like them."""
 
 
 def run_suffix(nuisance: str, run: int) -> str:
     """What `pool_runs` calls a run's own copy of a nuisance."""
-    return f"{nuisance} {run + 1}" if run else nuisance
+    return f"{nuisance} {run + 1}" if run and nuisance not in _SHARED else nuisance
 
 
 def pool_runs(runs: Sequence[CurveResiduals]) -> CurveResiduals:
-    """Their rows together. They share the law and the wall friction, and no other nuisance.
+    """Their rows together. They share the law, the wall friction and A, and no other nuisance.
 
-    More runs average away only a part of what the model misses, and no error of the same name.
+    More runs average away only a part of what the model misses, and no error of the same name
+    but a layer's own level.
     """
     weight = len(runs) ** -TUNING.budget.common_misfit
     runs = [run.weigh(np.where(run.measured, weight, 1)) for run in runs]
@@ -55,13 +64,13 @@ def pool_runs(runs: Sequence[CurveResiduals]) -> CurveResiduals:
     nuisances: dict[str, np.ndarray] = {}
     systematic: dict[str, np.ndarray] = {}
     for index, run in enumerate(runs):
-        own = {
-            name if name == WALL_FRICTION else run_suffix(name, index): column
-            for name, column in run.nuisances.items()
-        }
+        own = {run_suffix(name, index): column for name, column in run.nuisances.items()}
         for joint, columns in (nuisances, own), (systematic, run.systematic):
             for name, column in columns.items():
                 joint.setdefault(name, np.zeros(ends[-1]))[ends[index] : ends[index + 1]] = column
+    if OWN_LEVEL in systematic:
+        owner = np.repeat(np.arange(len(runs)), np.diff(ends))
+        systematic[OWN_LEVEL] = systematic[OWN_LEVEL] * np.eye(len(runs))[:, owner]
     return CurveResiduals(
         runs[0].inertial,
         np.vstack([run.on_curve for run in runs]),
@@ -74,18 +83,19 @@ def pool_runs(runs: Sequence[CurveResiduals]) -> CurveResiduals:
 
 
 def add_spread(
-    recipe: Recipe,
-    joint: CurveResiduals,
-    each: Sequence[CurveResiduals],
-    runs: Sequence[TrainedRun],
+    law: Law, joint: CurveResiduals, values: Mapping[str, float], runs: Sequence[Evidence]
 ) -> tuple[CurveResiduals, Spread]:
-    """The `joint` residuals of the runs, with their disagreement as an error in the level of mu."""
-    law, values = runs[0].solution.problem.unknowns.law, estimate_law(recipe, joint, runs).values
-    # With the friction that the runs share held, or each would trade it against its curve.
-    shared, gaps, errors = Prior(values.get(WALL_FRICTION, 0.0), 0.0), [], []
-    for residuals, run in zip(each, runs, strict=True):
-        own = estimate_law(recipe, residuals.with_prior(WALL_FRICTION, shared), [run])
-        curve = _curve_at(law, run.solution.inertial_percentiles(_COMPARED))
+    """The `joint` residuals, whose best fit is `values`, with the runs' disagreement as an error in
+    the level of mu."""
+    gaps, errors = [], []
+    for residuals, inertial, estimate in runs:
+        # With what the runs share held, or each would trade it against its curve.
+        for name in residuals.nuisances.keys() & _SHARED:
+            residuals = residuals.with_prior(name, Prior(values[name], 0.0))
+        own, curve = (
+            estimate(residuals),
+            _curve_at(law, np.interp(_COMPARED, PERCENTILES, inertial)),
+        )
         gaps.append(curve(own.values) / curve(values) - 1)
         errors.append(own.half_width(curve) / Z95 / curve(values) + _LEAST_ERROR)
     spread = Spread(np.array(gaps), np.array(errors))

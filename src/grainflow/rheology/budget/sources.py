@@ -10,6 +10,8 @@ from grainflow.uncertainty.estimate import Estimate
 
 SOURCES = {
     "scatter": "scatter between parts of the data",
+    "parts_slope": "scatter of the surface's slope between parts of the record",
+    "parts_speed": "scatter of the speed between parts of the record",
     "unseen": "parts of the curve that the data do not reach",
     "misfit": "stress that the model leaves unexplained",
     "method": "the method's floor",
@@ -18,6 +20,7 @@ SOURCES = {
     "grid": "the grid's smoothing of the shear",
     "thin_layers": "shear layers thinner than the grid",
     "silhouette": "the outline that the pictures show",
+    "agitation": "the agitated grains at the surface",
     "network": "the network's last change",
     "correction": "the correction of the inputs",
     "hidden_tilt": "a tilt that another slip may hide",
@@ -39,6 +42,12 @@ SOURCES = {
     "length_or_time": "the length scale, through I",
     "grain_diameter": "the grain diameter",
     "packing": "the packing",
+    "velocity_bias": "the bias of the velocities",
+    "lid_pressure": "the lid's pressure",
+    "lid_stress": "the lid's shear stress",
+    "own_level": "each run's own departure from the curve",
+    "base_speed": "the speed at the base",
+    "A": "the non-local amplitude",
 }
 _LEAST_SHARE = 1e-4
 

@@ -30,21 +30,21 @@ def add_systematic_errors(run: TrainedRun, recipe: Recipe) -> CurveResiduals:
     rise = (np.asarray(solution.law(CURVE_NODES * (1 + _STEP))) - mu) / _STEP
     fast_end = solution.inertial_percentiles([90])
     fast = np.minimum(CURVE_NODES / fast_end, _TUNING.fastest)
-    slow = np.maximum(1 - CURVE_NODES / _TUNING.creeping, 0) ** 3
     resolution = flow.region.spacing * (1 if flow.outlined else _TUNING.unoutlined)
     of_depths = flow.region.spacing * (1 if flow.surface.given else _TUNING.unoutlined)
-    of_curve = {
-        "method": _TUNING.level * mu,
-        "local_law": granular * (_TUNING.local_law + _TUNING.local_law_at_rest * slow),
+    in_drum = bool(flow.apparatus.drum)
+    of_curve = errors_of_level(mu, granular) | {
         # A grid smooths shear layers, and so misjudges I.
         "grid": _TUNING.grid * resolution**0.5 * rise,
         # Most of all where I is large. Real grains' own scatter there is far larger.
         "thin_layers": _TUNING.thin_layers * of_depths**0.5 * (1 - granular) * rise * fast,
         # A picture shows the highest grains across the gap, and most so where they are fast.
         "silhouette": _TUNING.silhouette * flow.pictured * rise * np.minimum(fast, 1),
+        "agitation": _TUNING.agitation * granular * in_drum * rise * np.minimum(fast, 1),
         # The network bends noisy velocities toward the law that it was trained with.
         "network": _TUNING.feedback * (trained - mu),
         "underfit": recipe.level_per_misfit * run.unexplained_velocity * mu,
+        "parts_speed": flow.scatter.speed * rise,
         "grain_diameter": stated["grain_diameter"] * rise,
         "packing": -stated["packing"] / 2 * rise,
         # A wrong length and a wrong time look alike in the forces, but move I in opposite ways.
@@ -54,9 +54,19 @@ def add_systematic_errors(run: TrainedRun, recipe: Recipe) -> CurveResiduals:
     errors = {name: residuals.on_curve @ change for name, change in of_curve.items()} | {
         "bend": _TUNING.bend * (1 - granular) * _bend(residuals.on_curve, mu, fast_end),
         "correction": _TUNING.uncorrected * _mimic_by_curve(residuals, solution.values),
+        "parts_slope": _mimic_by_curve(residuals, {"slope": flow.scatter.slope}),
         "hidden_tilt": _mimic_by_curve(residuals, {"slope": tilt}),
     }
     return replace(residuals, systematic={**residuals.systematic, **errors})
+
+
+def errors_of_level(mu: np.ndarray, granular: float) -> dict[str, np.ndarray]:
+    """At the `CURVE_NODES`: those that remain in any apparatus, however good the data."""
+    slow = np.maximum(1 - CURVE_NODES / _TUNING.creeping, 0) ** 3
+    return {
+        "method": _TUNING.level * mu,
+        "local_law": granular * (_TUNING.local_law + _TUNING.local_law_at_rest * slow),
+    }
 
 
 def _mimic_by_curve(residuals: CurveResiduals, slips: dict[str, float]) -> np.ndarray:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from grainflow.rheology.network.recipe import TrainedRun
+from grainflow.rheology.stress.priors import testable_inputs
 from grainflow.tuning import TUNING
 from grainflow.uncertainty.curve_residuals import Prior
 from grainflow.uncertainty.verdicts import Check
@@ -22,6 +23,8 @@ _STRETCHED = {
 def check_inputs(run: TrainedRun) -> Iterator[Check]:
     """Slips too large to mend without the user's word. Smaller ones are mended."""
     observations, tests = run.solution.problem.observations, run.solution.posterior.tests
+    if not testable_inputs(run.solution.problem):
+        return
     if not observations.apparatus.side_walls:
         drag = tests["wall_drag"]
         gap = 0.2 / max(drag.mean, 1e-9) * observations.scales.length

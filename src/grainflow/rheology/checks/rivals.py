@@ -39,7 +39,8 @@ def compare_laws(law: Law, residuals: CurveResiduals, bulk: Sequence[float]) -> 
     neutral = residuals.estimate(free)
     reference = free.at(neutral.values)(inertial)
     band = neutral.half_width(lambda values: free.at(values)(inertial))
-    candidates = {name: kind() for name, kind in known_laws().items()} | {name_of(law): law}
+    candidates = {name_of(kind().local): kind().local for kind in known_laws().values()}
+    candidates |= {name_of(law): law}
     fits = []
     for name, rival in candidates.items():
         if rival.parameters.keys() == law.parameters.keys():

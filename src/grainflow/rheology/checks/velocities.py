@@ -39,7 +39,7 @@ def check_setting(run: TrainedRun) -> Iterator[Check]:
         f"The grains {'gain' if observations.expansion > 0 else 'lose'} area as they flow, by "
         f"{abs(observations.expansion):.0%} of the shear rate, which dense grains in a plane do "
         "not. They may cross the plane, as in an axisymmetric flow, which grainflow does not "
-        "model.",
+        "model yet.",
     )
     if len(observations.region.t) == 1:
         yield Check(
@@ -78,5 +78,6 @@ def _check_driving(solution: StressSolution) -> Check:
         "If v points against y, pass --flip-v."
         if descent < -_LIMITS.rising
         else "Gravity, as given, does no net work on these grains. A moving wall may drive them, "
-        "as in a drum or a shear cell, which grainflow does not model.",
+        "so give --drum, or a shear cell's --lid-pressure and --lid-stress. For a layer that is "
+        "level in the picture, give --slope.",
     )

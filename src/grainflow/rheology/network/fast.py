@@ -7,6 +7,7 @@ import numpy as np
 
 from grainflow.apparatus.constraints import Constraints
 from grainflow.arrays import single
+from grainflow.data.noise import GAUSS_OFFSET
 from grainflow.data.observations import Observations
 from grainflow.physics.fields import Fields, length
 from grainflow.pinn.mlp import random_mlp
@@ -15,7 +16,6 @@ from grainflow.pinn.plan import Review, TrainingPlan, warmed_decay
 from grainflow.rheology.checks.velocities import check_setting
 from grainflow.rheology.departures import Departures
 from grainflow.rheology.network.loss import Batch, Context, MixedFormLoss
-from grainflow.rheology.network.misfit import GAUSS_OFFSET
 from grainflow.rheology.network.model import Scaling, Trainable
 from grainflow.rheology.network.recipe import Recipe, TrainedRun
 from grainflow.rheology.options import Options

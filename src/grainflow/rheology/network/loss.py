@@ -71,7 +71,9 @@ class MixedFormLoss:
         mu = departures.friction(self.unknowns.law.at(values), conditions, inertial)
         inertial = stop_gradient(inertial)
         turn = stop_gradient(departures.misalignment * stress_across(at, inertial) / mu)
-        imbalance = departures.imbalance(at, conditions, values[WALL_FRICTION], inertial)
+        imbalance = departures.imbalance(
+            at, batch.collocation, conditions, values[WALL_FRICTION], inertial
+        )
         on_walls = batch.constraints.residual(on_boundary, load)
         resting = (1 - mobility) ** 2 * at.deviator
         return {

@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from grainflow.data.noise import robust_deviation
+from grainflow.data.noise import GAUSS_OFFSET, robust_deviation
 from grainflow.data.observations import Observations
 from grainflow.data.region import evenly
 from grainflow.physics.fields import length
 from grainflow.pinn.mlp import MLP
 from grainflow.rheology.network.model import Scaling, evaluate
 from grainflow.tuning import TUNING
-
-GAUSS_OFFSET = 1 / 12**0.5
-"""From the centre of a window of unit width to its Gauss points."""
 
 _CORNERS = np.array([[1, 1, -1, -1], [1, -1, 1, -1], [0, 0, 0, 0]])
 _SAMPLE, _FEWEST_MOVING = 2000, 20

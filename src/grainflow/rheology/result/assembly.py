@@ -35,27 +35,28 @@ def assemble_result(
 
     Other laws are compared if the `checks` pass, whatever those `of_law` say.
     """
+    stated, law = law, law.local
     fitted, rivals = law.at(estimate.values), []
     checks = [*checks, *check_applicability(fitted)]
     if all_passed(checks):
         rivals = compare_laws(law, residuals, np.percentile(inertial, [10, 90]).tolist())
         checks.append(check_shape(law, rivals))
     checks += of_law
-    names = reported_names(law, estimate)
+    names = reported_names(stated, estimate)
     findings = judge(estimate, names, checks)
     if rest.get("runs") and rivals:
-        rest["points"] = bin_friction(law, residuals, estimate, visited)
+        rest["points"] = rest.get("points") or bin_friction(law, residuals, estimate, visited)
         rest["fixed_I0"] = vary_fixed_I0(law, residuals, estimate)
     return RheologyResult(
         parameters=findings,
         correlations=estimate.correlations(names),
         checks=checks,
         advice=advise(findings, checks, visited),
-        law_name=name_of(law),
+        law_name=name_of(stated),
         curve=tabulate_curve(law, estimate, visited),
         visited=(float(visited[0]), float(visited[1])),
         rivals=rivals,
-        budget=itemise_errors(law, estimate, inertial),
+        budget=itemise_errors(stated, estimate, inertial),
         ill_posed_share=float(np.mean(fitted.growth(np.maximum(inertial, 1e-9)) > 0)),
         **rest,
     )

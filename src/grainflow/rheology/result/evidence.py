@@ -76,7 +76,9 @@ def compare_profiles(run: TrainedRun) -> xr.Dataset | None:
     lines = np.array([flow.region.x[column[at]], y[at], flow.region.t[frame[at]]])
     lines = lines * np.reshape(scales.of_points, (3, 1)) + np.reshape(scales.origin, (3, 1))
     fitted = evaluate(run.network, run.scaling, flow.points[:, at]).velocity
-    speeds = np.vstack([one * scales.of_fields.velocity for one in (flow.velocity[:, at], fitted)])
+    seen = np.array([flow.velocity[:, at], fitted])
+    seen += run.solution.problem.conditions.drum.velocity(flow.points[:, at])
+    speeds = np.vstack(list(seen * scales.of_fields.velocity))
     deviation = flow.deviation[at] * scales.of_fields.velocity[0]
     names = "x", "y", "t", "u", "v", "u_fit", "v_fit", "velocity_sd"
     return points_of(dict(zip(names, [*lines, *speeds, deviation], strict=True)))

@@ -1,6 +1,7 @@
 """The fitted flow, at any point and on the input's own grid."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
@@ -18,6 +19,9 @@ from grainflow.rheology.network.model import Scaling, evaluate, gives_deviator
 from grainflow.rheology.problem import ScaledConditions
 from grainflow.threads import side_by_side
 from grainflow.tuning import TUNING
+
+if TYPE_CHECKING:
+    from grainflow.rheology.layers.reconstruction import LayerReconstruction
 
 _BATCH = 20_000
 
@@ -54,6 +58,9 @@ class Reconstruction:
     def names(self) -> list[str]:
         return [name for name in FIELDS if name != "p_sd" or self.deviation is not None]
 
+    def contains(self, points: np.ndarray) -> np.ndarray:
+        return self.region.contains(self.scales.scale(points))
+
     def evaluate(self, points: np.ndarray, law: Law) -> dict[str, np.ndarray]:
         """Every field at points (x, y, t), which are (3, n). All are in the input's units."""
         points = self.scales.scale(points)
@@ -67,6 +74,7 @@ class Reconstruction:
         of_law = effective_viscosity(mu, pressure, rate) * flow.strain_rate
         deviator = stress.deviator if gives_deviator(self.network) else of_law
         scaled = flow.value.with_stress(Stress.of(pressure, *deviator))
+        scaled.velocity[...] += self.conditions.drum.velocity(points)
         fields = dict(zip(FIELD_NAMES, scaled.stacked * self.scales.of_fields.stacked, strict=True))
         fields |= {"shear_rate": rate / self.scales.time, "I": inertial, "mu": mu}
         missed = length(deviator - of_law) / length(of_law, TUNING.loss.least_rate)
@@ -91,7 +99,11 @@ class Reconstruction:
 
         side_by_side(fill, range(0, len(chosen), _BATCH))
         variables = {
-            name: (grains.dims, fields[name].reshape(grains.shape), _attributes(name, unit_names))
+            name: (
+                grains.dims,
+                fields[name].reshape(grains.shape),
+                describe_field(name, unit_names),
+            )
             for name in self.names
         }
         return xr.Dataset(variables, grains.coords)
@@ -101,14 +113,14 @@ class Reconstruction:
 class FittedFlow:
     """A reconstruction with its law, as a `Flow`."""
 
-    reconstruction: Reconstruction
+    reconstruction: Reconstruction | LayerReconstruction
     law: Law
 
     def evaluate(self, x: ArrayLike, y: ArrayLike, t: ArrayLike) -> dict[str, np.ndarray]:
         points, fitted = broadcast_points(x, y, t), self.reconstruction
         flat = points.reshape(3, -1)
         found = fitted.evaluate(flat, self.law)
-        found["grains"] = fitted.region.contains(fitted.scales.scale(flat))
+        found["grains"] = fitted.contains(flat)
         return {name: values.reshape(points.shape[1:]) for name, values in found.items()}
 
     def at(self, x: ArrayLike, y: ArrayLike, t: ArrayLike) -> FlowState:
@@ -116,6 +128,6 @@ class FittedFlow:
         return FlowState(*(found[name] for name in FlowState._fields))
 
 
-def _attributes(name: str, unit_names: dict[str, str]) -> dict[str, str]:
+def describe_field(name: str, unit_names: dict[str, str]) -> dict[str, str]:
     meaning, unit = FIELDS[name]
     return {"long_name": meaning} | ({"units": unit.format(**unit_names)} if unit_names else {})

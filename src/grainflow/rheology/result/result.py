@@ -59,8 +59,18 @@ class RheologyResult(Result):
         return self.fields_of(0)
 
     def fields_of(self, run: int) -> xr.Dataset:
-        found = self._run(run)
-        return found.reconstruction.tabulate(found.grains, self.law, found.unit_names)
+        if run not in self._tables:
+            found = self._run(run)
+            self._tables.clear()
+            self._tables[run] = found.reconstruction.tabulate(
+                found.grains, self.law, found.unit_names
+            )
+        return self._tables[run]
+
+    @cached_property
+    def _tables(self) -> dict[int, xr.Dataset]:
+        """The last run's that was asked for, since figures ask again."""
+        return {}
 
     def evaluate(
         self, x: ArrayLike, y: ArrayLike, t: ArrayLike, run: int = 0
@@ -76,6 +86,11 @@ class RheologyResult(Result):
 
     def flow_of(self, run: int) -> Flow:
         return FittedFlow(self._run(run).reconstruction, self.law)
+
+    @property
+    def first_field(self) -> int | None:
+        """The first run that is no steady layer, which the maps and `profiles` show."""
+        return next((index for index, run in enumerate(self.runs) if not run.is_layer), None)
 
     def _run(self, index: int) -> FittedRun:
         if index >= len(self.runs):

@@ -2,13 +2,19 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import xarray as xr
 
-from grainflow.rheology.problem import SURFACE_OFFSET, WALL_FRICTION
+from grainflow.physics.laws.fluidity import AMPLITUDE
+from grainflow.rheology.problem import OWN_LEVEL, SURFACE_OFFSET, WALL_FRICTION
 from grainflow.rheology.result.reconstruction import Reconstruction
 from grainflow.uncertainty.verdicts import Finding
+
+if TYPE_CHECKING:
+    from grainflow.rheology.layers.reconstruction import LayerReconstruction
+
+type Creep = Literal["visible", "not visible", "out of reach"]
 
 ESTIMATED = {
     WALL_FRICTION: "friction with which the side walls drag",
@@ -22,6 +28,8 @@ ESTIMATED = {
     "creep": "creep: how far below mu_s the slowest grains yield",
     "misalignment": "typical angle between stress and strain rate, in degrees",
     "dilation": "dilation: the share by which the packing falls for a unit of I",
+    AMPLITUDE: "non-local amplitude A",
+    OWN_LEVEL: "friction of this layer, less that of its stated conditions",
 }
 
 
@@ -57,12 +65,15 @@ class RunRecord:
     packing: dict[str, list[float]] | None = None
     """The median `packing` in bins of `I`, where the data hold it."""
 
+    creep: Creep | None = None
+    """Whether the data show grains that shear below mu_s. Results before format 5 do not say."""
+
 
 @dataclass(frozen=True)
 class FittedRun:
     """One flow of a fit."""
 
-    reconstruction: Reconstruction
+    reconstruction: Reconstruction | LayerReconstruction
     grains: xr.DataArray
     """Where it has grains, on its own points."""
 
@@ -70,3 +81,7 @@ class FittedRun:
     record: RunRecord
     pictures: xr.DataArray | None = None
     """Some of its film's."""
+
+    @property
+    def is_layer(self) -> bool:
+        return not isinstance(self.reconstruction, Reconstruction)

@@ -15,6 +15,8 @@ def reference_for(result: RheologyResult, truth: xr.Dataset | str | PathLike[str
     given = isinstance(truth, xr.Dataset)
     reference = truth if given else read_netcdf(Path(truth), lambda _: (*"xytp", "flowing"))
     grains = result.runs[0].grains
+    if "x" not in grains.coords:
+        raise InputError("A profile's pressure follows from statics. Leave out --truth.")
     same = "p" in reference and reference["p"].sizes == grains.sizes
     if not (same and all(np.allclose(reference[name], grains[name]) for name in "xyt")):
         raise InputError("The truth needs a pressure p on the same t, y and x as the velocities.")

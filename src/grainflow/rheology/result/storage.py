@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from grainflow.apparatus import Drum
 from grainflow.data.layout import PICTURE
 from grainflow.data.region import Region
 from grainflow.physics.fields import Stress
@@ -15,6 +16,7 @@ from grainflow.physics.scales import Scales
 from grainflow.pinn.mlp import MLP
 from grainflow.rheology.budget.sources import ErrorPart
 from grainflow.rheology.checks.rivals import Rival
+from grainflow.rheology.layers.reconstruction import LayerReconstruction
 from grainflow.rheology.network.model import Scaling
 from grainflow.rheology.problem import ScaledConditions
 from grainflow.rheology.result.reconstruction import Reconstruction
@@ -83,6 +85,20 @@ def _store_record(record: RunRecord) -> schema.RunEntry:
 
 def _store_model(run: FittedRun) -> xr.Dataset:
     found = run.reconstruction
+    layer = isinstance(found, LayerReconstruction)
+    variables, facts = _store_layer(found) if layer else _store_network(found)
+    labelled = {"grains": run.grains} | ({} if run.pictures is None else {PICTURE: run.pictures})
+    facts = json.dumps(plain(facts | {"unit_names": run.unit_names}))
+    return xr.Dataset(variables | labelled, attrs={"facts": facts})
+
+
+def _store_layer(found: LayerReconstruction) -> tuple[dict[str, Any], dict[str, Any]]:
+    variables = {name: found.fields[name].rename(depth="layer_depth") for name in schema.LAYER}
+    variables["measured_u"] = found.measured["u"].rename(depth="measured_depth")
+    return variables, {"top": found.top, "down": found.down}
+
+
+def _store_network(found: Reconstruction) -> tuple[dict[str, Any], dict[str, Any]]:
     parts = found.network, found.scaling, found.region, found.conditions
     arrays = {
         prefix + name: getattr(part, name)
@@ -90,34 +106,46 @@ def _store_model(run: FittedRun) -> xr.Dataset:
         for name in names
     }
     arrays |= {"correction": found.correction.stacked, "flowing_rate": found.flowing_rate}
+    arrays["drum"] = np.array(found.conditions.drum)
     arrays |= {} if found.deviation is None else {"pressure_deviation": found.deviation}
     variables = {
         name: ([f"{name}_{axis}" for axis in range(np.ndim(array))], np.asarray(array))
         for name, array in arrays.items()
     }
-    facts = {"scales": schema.pick(schema.ScalesEntry, found.scales), "unit_names": run.unit_names}
-    labelled = {"grains": run.grains} | ({} if run.pictures is None else {PICTURE: run.pictures})
-    return xr.Dataset(variables | labelled, attrs={"facts": json.dumps(plain(facts))})
+    return variables, {"scales": schema.pick(schema.ScalesEntry, found.scales)}
 
 
 def _restore_run(model: xr.Dataset, entry: schema.RunEntry) -> FittedRun:
-    network, scaling, region, conditions = (
-        {name: model[prefix + name].values for name in names}
-        for prefix, names in schema.MODEL_GROUPS
-    )
     facts = json.loads(model.attrs["facts"])
-    reconstruction = Reconstruction(
-        MLP(**network),
-        Scaling(**scaling),
-        Scales(**schema.pick(schema.ScalesEntry, facts["scales"])),
-        ScaledConditions(**conditions),
-        float(model["flowing_rate"]),
-        Region(**region),
-        Stress(model["correction"].values),
-        model["pressure_deviation"].values if "pressure_deviation" in model else None,
-    )
+    reconstruction = (_restore_layer if "top" in facts else _restore_network)(model, facts)
     stored: dict[str, Any] = dict(schema.pick(schema.RunEntry, entry))
     stored["parameters"] = findings_from(entry["parameters"])
     stored["estimated"] = {name: Interval(**found) for name, found in entry["estimated"].items()}
     record, names = RunRecord(**stored), facts["unit_names"]
     return FittedRun(reconstruction, model["grains"], names, record, model.get(PICTURE))
+
+
+def _restore_layer(model: xr.Dataset, facts: dict[str, Any]) -> LayerReconstruction:
+    return LayerReconstruction(
+        model[list(schema.LAYER)].rename(layer_depth="depth").drop_attrs(),
+        model[["measured_u"]].rename(measured_u="u", measured_depth="depth").drop_attrs(),
+        facts["top"],
+        facts["down"],
+    )
+
+
+def _restore_network(model: xr.Dataset, facts: dict[str, Any]) -> Reconstruction:
+    network, scaling, region, conditions = (
+        {name: model[prefix + name].values for name in names}
+        for prefix, names in schema.MODEL_GROUPS
+    )
+    return Reconstruction(
+        MLP(**network),
+        Scaling(**scaling),
+        Scales(**schema.pick(schema.ScalesEntry, facts["scales"])),
+        ScaledConditions(**conditions, drum=Drum(*np.asarray(model.get("drum", ())))),
+        float(model["flowing_rate"]),
+        Region(**region),
+        Stress(model["correction"].values),
+        model["pressure_deviation"].values if "pressure_deviation" in model else None,
+    )

@@ -28,6 +28,7 @@ from grainflow.rheology.result.assembly import reported_names
 from grainflow.rheology.result.reconstruction import Reconstruction
 from grainflow.rheology.result.runs import FittedRun, Interval, RunRecord
 from grainflow.rheology.stress.solve import StressSolution
+from grainflow.tuning import TUNING
 from grainflow.uncertainty.estimate import Estimate
 from grainflow.uncertainty.verdicts import Check, Finding, judge
 
@@ -92,6 +93,7 @@ def _record_run(
 
         return Interval(of_joint(joint.values).item(), joint.half_width(of_joint).item())
 
+    creep = solution.posterior.tests["creep"]
     return RunRecord(
         source_of(flow),
         conditions_of(flow),
@@ -100,6 +102,7 @@ def _record_run(
         solution.posterior.granular,
         {name: estimated(quantity) for name, quantity in _quantities(solution).items()},
         _packing_against_inertial(flow, solution, reconstruction),
+        "visible" if creep.mean > TUNING.checks.sure_of_creep * creep.deviation else "not visible",
     )
 
 

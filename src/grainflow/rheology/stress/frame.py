@@ -7,7 +7,7 @@ import numpy as np
 from scipy import fft
 
 from grainflow.apparatus.constraints import Constraints
-from grainflow.data.region import nearest_filled
+from grainflow.data.region import Region, nearest_filled
 from grainflow.physics.constitutive import alignment_condition, yield_condition
 from grainflow.physics.fields import Fields, Jet, Stress, length
 from grainflow.physics.laws import Law
@@ -54,19 +54,22 @@ class FrameStress:
     def __init__(
         self,
         problem: RheologyProblem,
-        cells: np.ndarray,
-        steps: np.ndarray,
+        points: np.ndarray,
+        region: Region,
         flow: Jet,
         constraints: Constraints,
         start: Mapping[str, float],
     ) -> None:
-        """`cells`, (2, n), places all points on a grid with these `steps`, and `flow` is at all.
+        """The grains among the `points`, (3, n), are on the grid of `region`. `flow` is at all.
 
         The forces are made linear in the departures, about their values in `start`.
         """
         self.problem, self.constraints, self.start = problem, constraints, start
-        self.departures = Departures.among(start)
+        self.departures, self._agitation = Departures.among(start), 0.0
+        steps, origin = region.steps, [[region.x[0]], [region.y[0]]]
+        cells = ((points[:2] - origin) / steps[:, None]).round(6)
         self.count = count = cells.shape[1] - len(constraints.target)
+        self.points = points[:, :count]
         self.flow = flow.map(lambda part: part[:, :count])
         self.shear_rate = length(self.flow.strain_rate, 1e-9)
         self.direction = self.flow.strain_rate / self.shear_rate
@@ -79,7 +82,8 @@ class FrameStress:
         self.yielding = mobility**2 / (mobility**2 + _TUNING.least_mobility**2)
         """From 0 where the closure sets the stress, to 1 where the law does. At every point."""
 
-        falling = problem.conditions.gravity - flow.acceleration[:, count:]
+        acceleration = Departures().acceleration(flow, problem.conditions.drum, points)
+        falling = problem.conditions.gravity - acceleration[:, count:]
         self._layer_weight = falling * problem.observations.surface_uncertainty
         self._sliding = Fields.of(u=flow.value.u[count:], v=flow.value.v[count:])
         self._sparseness = 1 / _count_neighbours(cells[:, count:]) ** 0.5
@@ -99,7 +103,7 @@ class FrameStress:
         precise = self.flow.map(lambda part: part.astype(float))
         forces = np.stack([
             Departures.among(values).imbalance(
-                precise, self.problem.conditions, values[WALL_FRICTION], inertial
+                precise, self.points, self.problem.conditions, values[WALL_FRICTION], inertial
             )
             for values in (start, *({**start, name: start[name] + NUDGE} for name in FORCES))
         ])  # fmt: skip
@@ -108,7 +112,8 @@ class FrameStress:
 
     @property
     def inertial(self) -> np.ndarray:
-        return self.departures.inertial(self.problem.conditions, self.shear_rate, self.stress.p)
+        pressure = self.stress.p + self._agitation
+        return self.departures.inertial(self.problem.conditions, self.shear_rate, pressure)
 
     def linearise(
         self, law: Law, values: Mapping[str, float], outlier: float, granular: float
@@ -120,7 +125,11 @@ class FrameStress:
         `granular` is the probability that the data are of real grains.
         """
         pressure = np.maximum(self.stress.p, TUNING.loss.least_pressure)
-        interpolation = _hat_functions(self.inertial)
+        flow = self.problem.observations
+        # A drum's fast grains are all in its top few, which still shear where p vanishes.
+        if flow.apparatus.drum:
+            self._agitation = granular * TUNING.grains.agitation * flow.diameter
+        interpolation = hat_functions(self.inertial)
         self.departures = Departures.among(values)
         mu, across = self._stress_ratios(law)
         law_weight = self._weigh_law(pressure, outlier, granular)
@@ -225,7 +234,7 @@ class FrameStress:
         return np.asarray(along), stress_across(self.flow, inertial)
 
 
-def _hat_functions(inertial: np.ndarray) -> np.ndarray:
+def hat_functions(inertial: np.ndarray) -> np.ndarray:
     """(n, nodes): the weights that interpolate a curve from its values at the `CURVE_NODES`."""
     nodes = np.arange(len(CURVE_NODES))
     return np.maximum(1 - np.abs(np.interp(inertial, CURVE_NODES, nodes)[:, None] - nodes), 0)

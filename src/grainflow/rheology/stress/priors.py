@@ -29,7 +29,7 @@ class Posterior:
     """The probability that these are real grains, and no continuum."""
 
     tests: dict[str, Prior]
-    """What the data alone say of each input."""
+    """What the data alone say of creep, and of each input that they can test."""
 
     slipped: bool
     """Whether the data contradict one of the `SLIPS`."""
@@ -52,14 +52,15 @@ def add_priors(
     likelihood = Likelihood(residuals, SMOOTH_CHANGES)
     surprise = _SLIPS.surprise + granular * (_SLIPS.surprise_of_grains - _SLIPS.surprise) + rough
     believed = list_priors(problem, granular)
-    priors = likelihood.widen_priors(believed, (*INPUTS, "creep"), surprise, _lower_bounds(problem))
+    testable = (*testable_inputs(problem), "creep")
+    priors = likelihood.widen_priors(believed, testable, surprise, _lower_bounds(problem))
     slipped = any(priors[name] != believed[name] for name in SLIPS)
     if slipped and believed["slope"].deviation:
         priors["slope"] = Prior(0.0, max(priors["slope"].deviation, np.radians(_SLIPS.hidden_tilt)))
     for name, prior in priors.items():
         residuals = residuals.with_prior(name, prior)
     residuals = replace(residuals, along_curve=1 - granular * _GRAINS.averages_out)
-    tests = {name: likelihood.test(name, priors) for name in INPUTS}
+    tests = {name: likelihood.test(name, priors) for name in testable}
     return Posterior(residuals, likelihood, granular, tests, slipped)
 
 
@@ -72,12 +73,18 @@ def chance_of_grains(problem: RheologyProblem, likelihood: Likelihood) -> float:
     """
     kinds = list_priors(problem, 0.0), list_priors(problem, 1.0)
     undecided = list_priors(problem, 0.5) | {SURFACE_OFFSET: kinds[1][SURFACE_OFFSET]}
-    undecided = likelihood.widen_priors(undecided, INPUTS, _SLIPS.surprise, _lower_bounds(problem))
+    inputs, least = testable_inputs(problem), _lower_bounds(problem)
+    undecided = likelihood.widen_priors(undecided, inputs, _SLIPS.surprise, least)
     continuum, grains = (
         likelihood.log_evidence({name: kind[name] for name in _SIGNS_OF_GRAINS}, undecided)
         for kind in kinds
     )
     return float(expit(2 * (grains - continuum + _GRAINS.continuum_evidence)))
+
+
+def testable_inputs(problem: RheologyProblem) -> tuple[str, ...]:
+    """In a drum all grains slide one way, so that a tilt or a wall's drag passes for friction."""
+    return () if problem.observations.apparatus.drum else INPUTS
 
 
 def _lower_bounds(problem: RheologyProblem) -> dict[str, float]:
@@ -118,4 +125,5 @@ def list_priors(problem: RheologyProblem, granular: float) -> dict[str, Prior]:
         return priors | {WALL_FRICTION: Prior(*_SLIPS.any_wall_friction), "wall_drag": Prior(0, 0)}
     gap = flow.apparatus.wall_gap
     declared = np.hypot(stated["wall_friction"], friction * stated["wall_gap"]) / gap
-    return priors | {"wall_drag": mix(_GRAINS.wall_relief, friction / gap, declared)}
+    relief = _GRAINS.steady_wall_relief if flow.apparatus.drum else _GRAINS.wall_relief
+    return priors | {"wall_drag": mix(relief, friction / gap, declared)}

@@ -176,6 +176,5 @@ def _set_up_frames(
     for at, group, own in zip(
         points, groups, map(slice, ends[:-1], ends[1:], strict=True), strict=True
     ):
-        cells = (at[:2] - [[region.x[0]], [region.y[0]]]) / region.steps[:, None]
         jet = flow.map(lambda part, own=own: part[:, own])
-        yield FrameStress(problem, cells.round(6), region.steps, jet, group, start)
+        yield FrameStress(problem, at, region, jet, group, start)
