@@ -62,13 +62,20 @@ def test_a_bed_on_which_everything_slides_must_be_declared(collapse):
         verify(gf.prepare(sliding.assign(u=0 * sliding.u + 0.3 * sliding.x)), LAW)
 
 
+def test_a_simulated_flow_slides_again_on_the_bed_that_it_states():
+    settings = OWN_UNITS | {"cells": 72, "until": 1.5, "bed_friction": 0.15}
+    flow = gf.simulate(gf.Collapse(1, 1, 3), LAW, **settings).observed
+    predicted, observed = last_run_outs(verify(flow, LAW))
+    assert predicted == pytest.approx(observed, rel=0.05)
+
+
 def test_a_sloping_channel_filmed_upside_down_from_mid_flow():
     column, walls = (
-        gf.Collapse("8cm", "10cm", "60cm", "12deg"),
+        gf.Collapse("8cm", "10cm", "40cm", "12deg"),
         {"wall_gap": 0.05, "wall_friction": 0.2},
     )
     settings = {"grain_diameter": "2mm", "packing": 0.6, "until": 0.3, "interval": 0.01} | walls
-    flow = bare(gf.simulate(column, LAW, **settings).observed).isel(t=slice(10, None))
+    flow = bare(gf.simulate(column, LAW, cells=128, **settings).observed).isel(t=slice(10, None))
     flow = flow.assign(v=-flow.v).assign_coords(y=0.5 - flow.y)
     prepared = gf.prepare(flow, y_axis="down", wall_friction="fit")
     with pytest.raises(gf.InputError, match="fitted value"):

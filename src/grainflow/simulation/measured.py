@@ -7,6 +7,7 @@ import xarray as xr
 from scipy.spatial import KDTree
 
 from grainflow.apparatus import Apparatus
+from grainflow.apparatus.wall_kinds import WallKind, coulomb
 from grainflow.data.boundaries import apparatus_of, y_sign_of
 from grainflow.data.layout import is_gridded, positions, source_of, valid
 from grainflow.data.region import Region, nearest, outlined_region_of
@@ -23,6 +24,9 @@ class MeasuredFlow:
     y_sign: int
     apparatus: Apparatus
     """As declared."""
+
+    stated_kinds: dict[str, WallKind | None]
+    """Of the wall on each side, if there is one, where a simulated flow gives its friction."""
 
     gridded: bool
     region: Region
@@ -52,6 +56,7 @@ class MeasuredFlow:
             source,
             y_sign_of(flow),
             replace(apparatus, free_surface=None, sensors=None),
+            {side: coulomb.stated_kind(flow.attrs, side) for side in coulomb.ATTRIBUTES},
             is_gridded(flow),
             region,
             points[:, kept],

@@ -108,6 +108,8 @@ def _find_edge(film: MeasuredFlow, side: str) -> _Edge:
         return _Edge(Line(side, float(across[inward[0]])), None)
     inside = np.sort(across[edge] - outward * step * np.arange(2))
     line = Line.beyond(side, inside, inside)
+    if kind := film.stated_kinds[side]:
+        return _Edge(line, kind)
     if axis:
         _check_bed(film)
         return _Edge(line, no_slip.KIND)

@@ -12,7 +12,8 @@ from grainflow.apparatus.constraints import Constraints
 from grainflow.apparatus.wall_kinds import WallKind, free_slip, no_slip
 from grainflow.physics.fields import Fields
 
-_ATTRIBUTES = {"bottom": "bed_friction"} | dict.fromkeys(("left", "right"), "left_right_friction")
+ATTRIBUTES = {"bottom": "bed_friction"} | dict.fromkeys(("left", "right"), "left_right_friction")
+"""The attribute of a simulated flow that holds the friction on each side."""
 
 
 def _constrain(points: np.ndarray, normal: np.ndarray) -> Constraints:
@@ -22,7 +23,7 @@ def _constrain(points: np.ndarray, normal: np.ndarray) -> Constraints:
 
 def stated_kind(attributes: Mapping[str, Any], side: str) -> WallKind | None:
     """That of the wall on this side, if a flow's attributes give its friction."""
-    if (friction := attributes.get(_ATTRIBUTES[side])) is None:
+    if (friction := attributes.get(ATTRIBUTES[side])) is None:
         return None
     if not friction:
         return free_slip.KIND
