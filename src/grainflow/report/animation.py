@@ -97,7 +97,7 @@ def _draw_walls(draw: ImageDraw.ImageDraw, view: _View, sizes: Mapping[str, Any]
     """`sizes` are the scenario's, as truth.nc states them."""
     end, top, thick = view.length, view.height, _THICKNESS / view.zoom
     floor = -thick, 1 / view.zoom  # a pixel under the grains, or a turned bed leaves specks
-    slabs = [(0, end, *floor)]
+    slabs: list[tuple[float, ...]] = [(0, end, *floor)]
     if outlet := sizes.get("outlet_width"):
         ledge = (end - outlet) / 2
         slabs = [(0, ledge, *floor), (end - ledge, end, *floor)]

@@ -34,7 +34,7 @@ def fill_pockets(fill: np.ndarray, vents: np.ndarray) -> np.ndarray:
     vented = np.zeros(voids.max() + 1, bool)
     vented[voids[:, -1]] = vented[voids[vents, 0]] = True
     vented[0] = False
-    buried = ~dilate(dilate(vented[voids])) & (_above(fill) > 1)
+    buried = ~dilate(dilate(np.asarray(vented[voids]))) & (_above(fill) > 1)
     missing = (1 - fill) * (buried & (fill < buried_void))
     if not missing.any():
         return fill

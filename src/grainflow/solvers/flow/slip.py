@@ -35,13 +35,13 @@ class Slip:
         x, y = np.array(QUARTERS).T[..., None] + np.array([mesh.i, mesh.j])[:, None]
         touching = {"bottom": y == 0, "left": x == 0, "right": x == box.columns}
         bearing = (mesh.grip > 0) & box.on_wall.ravel()[mesh.corners]
-        for wall in (wall for wall in box.apparatus.walls if wall.kind.friction):
-            line = wall.shape
+        for wall in box.apparatus.walls:
+            line, friction = wall.shape, wall.kind.friction
+            if not friction:
+                continue
             quarter, cell = np.nonzero(touching[line.side] & bearing)
             outward = line.outward * (1 if line.axis else box.nodes[1])
-            found.append(
-                np.array(np.broadcast_arrays(quarter, cell, outward, line.axis, wall.kind.friction))
-            )
+            found.append(np.array(np.broadcast_arrays(quarter, cell, outward, line.axis, friction)))
         *indices, self._friction = np.hstack(found)
         self._quarter, self._cell, outward, self._on_bed = np.array(indices, np.intp)
         self._on = mesh.corners[self._quarter, self._cell]
