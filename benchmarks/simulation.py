@@ -72,7 +72,7 @@ def velocity_difference(ours, theirs):
         ours = ours.reindex_like(theirs, method="nearest", tolerance=1e-6)
     else:
         ours = ours.sel(t=theirs.t, method="nearest").interp(x=theirs.x, y=theirs.y)
-    first, second = ours.to_dataarray().values, theirs.to_array().values
+    first, second = ours.to_dataarray().values, theirs.to_dataarray().values
     both = np.isfinite(first + second)
     error = np.linalg.norm((first - second)[both]) / np.linalg.norm(second[both])
     return error, both.sum() / np.isfinite(second).sum()
