@@ -45,7 +45,9 @@ def test_every_keyword_in_the_reference_exists():
     ],
 )
 def test_an_editor_is_offered_exactly_the_settings(typed, groups):
-    assert set(typed.__annotations__) == {field.name for one in groups for field in fields(one)}
+    assert typed.__required_keys__ | typed.__optional_keys__ == {
+        field.name for one in groups for field in fields(one)
+    }
 
 
 @pytest.mark.skipif(not shutil.which("pyright"), reason="needs pyright on the PATH")

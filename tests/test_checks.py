@@ -14,9 +14,10 @@ from grainflow.physics.fields import Fields, Stress, length
 from grainflow.pinn.loop import Training, train
 from grainflow.pinn.plan import Review
 from grainflow.rheology.checks.steps import check_run
-from grainflow.rheology.fit import conclude, pose_problem
+from grainflow.rheology.conclusion import conclude
 from grainflow.rheology.network.fast import RECIPE
 from grainflow.rheology.network.model import evaluate
+from grainflow.rheology.network.run import pose_problem, solved_fields
 from grainflow.rheology.options import Options
 from grainflow.rheology.problem import Unknowns
 from grainflow.rheology.stress.solve import solve_stress
@@ -38,8 +39,13 @@ def outcome(demo_folder, train_once):
 
 
 def trained(flow, train=train):
-    problem = pose_problem(flow, Unknowns(LAW, 0.0), Options())
+    problem = pose_problem(flow, LAW, Options())
     return train(RECIPE.plan(problem, Options()), 0)
+
+
+def concluded(flows, trainings, law=LAW, **record):
+    runs = solved_fields(RECIPE, dict(enumerate(flows)), dict(enumerate(trainings)))
+    return conclude(law, list(runs.values()), **record)
 
 
 def solved_again(outcome, law=LAW, scaling=None, departures=(), **changed):
@@ -81,7 +87,7 @@ def test_two_materials(outcome, collapse, tmp_path):
     rougher = gf.simulate(gf.Collapse(0.8, 1, 4), gf.MuI(0.4, 0.64, 0.3), **settings)
     flows = [gf.prepare(collapse), gf.prepare(rougher.observed)]
     trainings = [Training(Review(None, True, outcome), []), trained(flows[1])]
-    result = conclude(RECIPE, flows, trainings, settings=flows[0].attrs)
+    result = concluded(flows, trainings, settings=flows[0].attrs)
     assert failed(result.checks) == ["agreement of the runs"]
     gf.save(result, tmp_path)
     runs = [run.record for run in gf.load(tmp_path).runs]
@@ -129,12 +135,12 @@ def test_grains_that_would_have_to_pull(outcome):
 def test_a_law_of_the_wrong_shape(outcome, collapse):
     spoilt = solved_again(outcome, gf.ConstantFriction())
     training = Training(Review(None, True, spoilt), [])
-    result = conclude(RECIPE, [gf.prepare(collapse)], [training])
+    result = concluded([gf.prepare(collapse)], [training], gf.ConstantFriction())
     assert failed(result.checks) == ["shape of the law"]
 
 
 def test_a_fit_that_is_still_moving(outcome, collapse):
     with pytest.raises(gf.ConvergenceError) as stopped:
-        conclude(RECIPE, [gf.prepare(collapse)], [Training(Review(None, False, outcome), [])])
+        concluded([gf.prepare(collapse)], [Training(Review(None, False, outcome), [])])
     assert failed(stopped.value.partial.checks) == ["convergence"]
     assert "--seed" not in str(stopped.value)

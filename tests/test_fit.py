@@ -15,10 +15,9 @@ import xarray as xr
 import grainflow as gf
 from grainflow.cli import main
 from grainflow.data.observations import observations_of
-from grainflow.rheology.fit import pose_problem
+from grainflow.rheology.network.run import pose_problem
 from grainflow.rheology.network.subsets import draw_by_shear
 from grainflow.rheology.options import Options
-from grainflow.rheology.problem import Unknowns
 from grainflow.rheology.stress.solve import solve_stress
 
 pytestmark = pytest.mark.xdist_group("fit")  # so that its module fixtures run once
@@ -158,7 +157,7 @@ def test_a_finely_drawn_surface_does_not_move_the_law(saved, collapse):
     starts = np.flatnonzero(np.diff(surface.surface_t) == 0)
     finer = surface.interp({along: np.add.outer(starts, np.arange(6) / 6).ravel()}).drop_vars(along)
     flow = gf.prepare(collapse.drop_dims(along).assign(finer))
-    problem = pose_problem(flow, Unknowns(gf.MuI(I0=0.3), 0.0), Options())
+    problem = pose_problem(flow, gf.MuI(I0=0.3), Options())
     held = result.runs[0].reconstruction
     start = result.values | {"wall_friction": 0.0, "surface_offset": 0.0}
     solved = solve_stress(problem, held.network, held.scaling, start)

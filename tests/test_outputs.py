@@ -18,7 +18,7 @@ from test_stored import STORED
 
 import grainflow as gf
 from grainflow.report import segregation
-from grainflow.rheology import fit as fitting
+from grainflow.rheology.network import run as fitting
 from grainflow.store import netcdf
 
 POINTS = INPUTS / "windows-files" / "micro1252.csv"

@@ -81,6 +81,7 @@ def test_a_fit_to_points_keeps_them(tmp_path):
 def test_a_result_of_format_3_gains_what_it_lacked():
     record = migrate(json.loads((STORED.parent / "2" / "fit" / "result.json").read_text()))
     older = {key: value for key, value in record.items() if key not in ("profiles", "fixed_I0")}
+    older["runs"] = [{k: v for k, v in run.items() if k != "creep"} for run in record["runs"]]
     assert migrate(older | {"format_version": 3}) == record
 
 

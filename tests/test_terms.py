@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import grainflow as gf
-from grainflow.apparatus import Line, Wall
+from grainflow.apparatus import Drum, Line, Wall
 from grainflow.apparatus.surfaces import constrain_traction
 from grainflow.apparatus.wall_kinds import wall_kinds
 from grainflow.gravity import gravity_on
@@ -110,7 +110,18 @@ def test_departures_undo_a_wrong_speed_clock_and_scale(gain, clock, scale):
     factors = zip(true, (1, scale, scale, clock), strict=True)
     read = Jet(*(Fields(part.stacked * factor / shrunk) for part, factor in factors))
     slips = Departures(velocity=np.log(gain), frame_interval=np.log(clock), scale=np.log(scale))
-    assert np.abs(slips.imbalance(read, level, 0.0, 0.0)).max() < 1e-5
+    assert np.abs(slips.imbalance(read, POINTS, level, 0.0, 0.0)).max() < 1e-5
+
+
+@given(st.floats(-2, 2), st.floats(-1, 1), st.floats(-1, 1))
+def test_a_flow_has_the_same_acceleration_when_it_is_told_relative_to_a_drum(rate, x, y):
+    drum = Drum(x, y, 1.0, rate)
+
+    def relative(points):
+        return stagnation(points) - jnp.hstack([drum.velocity(points), 0 * points])
+
+    seen, told = (differentiated(flow, POINTS) for flow in (stagnation, relative))
+    assert np.allclose(IDEAL.acceleration(told, drum, POINTS), seen.acceleration, atol=1e-5)
 
 
 def test_a_tilt_turns_gravity_as_a_slope_does():
@@ -121,8 +132,10 @@ def test_a_tilt_turns_gravity_as_a_slope_does():
 def test_dilated_grains_weigh_less():
     at = differentiated(bagnold, POINTS)
     lighter = at._replace(dx=Fields(0.95 * at.dx.stacked), dy=Fields(0.95 * at.dy.stacked))
-    assert np.abs(Departures(dilation=0.25).imbalance(lighter, SETTING, 0.0, 0.2)).max() < 1e-5
-    assert np.abs(IDEAL.imbalance(lighter, SETTING, 0.0, 0.2)).max() > 0.03
+    assert (
+        np.abs(Departures(dilation=0.25).imbalance(lighter, POINTS, SETTING, 0.0, 0.2)).max() < 1e-5
+    )
+    assert np.abs(IDEAL.imbalance(lighter, POINTS, SETTING, 0.0, 0.2)).max() > 0.03
 
 
 def test_the_misalignment_turns_with_a_mirror_and_vanishes_without_spin():
@@ -238,7 +251,6 @@ def test_balancing_stress_carries_its_force():
 
 def test_a_vector_that_is_less_certain_weighs_less():
     from grainflow.rheology.network.loss import velocity_misfit
-    from grainflow.rheology.problem import ScaledConditions
 
     conditions = ScaledConditions(0, 0, 0, 0, speed=1.0, noise=0.0)
     misfit = velocity_misfit(np.full((2, 2), 0.01), 0, conditions, np.array([0, 0.22 / 3]))

@@ -1,5 +1,5 @@
-"""Makes the sphere data in this folder with LAMMPS: collapses as a camera sees them, and the same
-spheres in plane shear. A collapse takes 2 to 9 minutes, and a material's shear cells take 4.
+"""Makes the sphere data in this folder with LAMMPS: collapses and drums as a camera sees them,
+profiles of steady layers, and the same spheres in plane shear. Each takes 1 to 10 minutes.
 
 Usage: python benchmarks/spheres/simulate.py [NAME ...], with `lmp` on the PATH
 """
@@ -23,7 +23,7 @@ CASES = tomllib.loads((HERE / "cases.toml").read_text(encoding="utf-8"))
 DIAMETER, DENSITY, GRAVITY = 0.0015, 2500.0, 9.81
 """The decks are in units of these."""
 
-TIME_STEP = 5e-4
+TIME_STEP, STEADY_STEP, LAYER_LENGTH = 5e-4, 1e-3, 8.4
 SHEARED_AT = (0.015, 0.035, 0.07, 0.13, 0.22, 0.36)
 """The inertial numbers aimed at, under about ten grains' weight."""
 
@@ -36,18 +36,63 @@ def lammps(deck, work, **variables):
 
 
 def collapse(name, work, material, **variables):
-    friction = CASES["material"][material]["friction"]
-    lammps("collapse.lmp", work, name=name, friction=friction, until=4, **variables)
+    lammps("collapse.lmp", work, name=name, friction=friction_of(material), until=4, **variables)
     dump = gf.read(work / f"{name}.dump")
     write_netcdf(
         filmed(dump.isel(particle=dump.type.values == 1), **variables), HERE / f"{name}.nc"
     )
 
 
-def filmed(dump, gap, glass, **_):
+def drum(name, work, material, **variables):
+    lammps("drum.lmp", work, name=name, friction=friction_of(material), **variables)
+    keep_drum(name, gf.read(work / f"{name}.dump"), **variables)
+
+
+def keep_drum(name, dump, **variables):
+    """In ten parts of the record, each a mean over its frames."""
+    dump = dump.isel(particle=dump.type.values == 1)
+    part = (dump.timestep - dump.timestep.min()) // (0.1001 * np.ptp(dump.timestep.values))
+    steps = dump.timestep.groupby(part).mean().values[part.values.astype(int)]
+    frames = np.bincount(part.values.astype(int)) / np.sum(dump.timestep == dump.timestep[0]).item()
+    pooled = dump.assign_coords(timestep=("particle", steps * STEADY_STEP / TIME_STEP))
+    flow = filmed(pooled, **variables, cell=1, share=1 / frames[part.values.astype(int)])
+    write_netcdf(flow, HERE / f"{name}.nc")
+
+
+def layer(name, work, material, **variables):
+    lammps("layer.lmp", work, name=name, friction=friction_of(material), **variables)
+    keep_layer(name, gf.read(work / f"{name}.dump"), **variables)
+
+
+def keep_layer(name, dump, gap, glass, **_):
+    """Means in layers one grain thick, below the height that the packed grains would reach."""
+    grains = dump.isel(particle=dump.type.values == 1)
+    volume, frames = 4 / 3 * np.pi * grains.radius.values**3, len(np.unique(dump.timestep))
+    y, area = grains.y.values, LAYER_LENGTH * gap * frames
+    low, high = np.quantile(y, [0.2, 0.8])
+    packing = volume[(y > low) & (y < high)].sum() / (area * (high - low))
+    top = high + volume[y >= high].sum() / (area * packing)
+    edges = np.arange(0, top - 0.5)
+    seen = volume * ((grains.z.values > gap - 1) | (glass < 0))
+    flux, mass = (
+        np.histogram(top - y, edges, weights=w)[0] for w in (seen * grains.vx.values, seen)
+    )
+    table = {
+        "depth [m]": DIAMETER * (edges[:-1] + 0.5),
+        "u [m/s]": (GRAVITY * DIAMETER) ** 0.5 * flux / mass,
+    }
+    text = pd.DataFrame(table).to_csv(index=False, float_format="%.5g")
+    (HERE / f"{name}.csv").write_text(f"# packing {packing:.3f}\n{text}", encoding="utf-8")
+
+
+def friction_of(material):
+    return CASES["material"][material]["friction"]
+
+
+def filmed(dump, gap, glass, cell=2, share=1, **_):
     """The velocity of the grains at the front wall, or of all where there is none, in SI."""
     seconds = (DIAMETER / GRAVITY) ** 0.5
-    volume = 4 / 3 * np.pi * dump.radius.values**3
+    volume = share * 4 / 3 * np.pi * dump.radius.values**3
     seen = (dump.z.values > gap - 1) | (glass < 0)
     flow = coarse_grain(
         dump.timestep.values * TIME_STEP * seconds,
@@ -55,10 +100,10 @@ def filmed(dump, gap, glass, **_):
         DIAMETER / seconds * np.array([dump.vx, dump.vy]),
         volume * (seen + 1e-6),
         volume / gap * DIAMETER**2,
-        2 * DIAMETER,
+        cell * DIAMETER,
     )
     facts = {"grain_diameter": DIAMETER, "density": DENSITY, "gravity": GRAVITY}
-    facts |= {"packing": round(flow.packing, 3), "window": flow.window_steps * 2 * DIAMETER}
+    facts |= {"packing": round(flow.packing, 3), "window": flow.window_steps * cell * DIAMETER}
     facts |= {"wall_gap": gap * DIAMETER, "wall_friction": glass} if glass >= 0 else {}
     flow = flow[["u", "v"]].astype("float32").assign(grains=flow.grains)
     return flow.drop_attrs().assign_attrs(facts, y_axis="up", unit_system="SI")
@@ -83,10 +128,11 @@ def shear(name, work, friction, jamming, **_):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [*CASES["material"], *CASES["collapse"]]:
+    makers = {"material": shear, "collapse": collapse, "drum": drum, "layer": layer}
+    jobs = {
+        name: (make, case) for kind, make in makers.items() for name, case in CASES[kind].items()
+    }
+    for name in sys.argv[1:] or jobs:
         with tempfile.TemporaryDirectory() as folder:
-            work = Path(shutil.copytree(HERE / "decks", Path(folder) / "decks"))
-            if name in CASES["material"]:
-                shear(name, work, **CASES["material"][name])
-            else:
-                collapse(name, work, **CASES["collapse"][name])
+            make, case = jobs[name]
+            make(name, Path(shutil.copytree(HERE / "decks", Path(folder) / "decks")), **case)

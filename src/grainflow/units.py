@@ -12,7 +12,13 @@ type Quantity = float | str
 
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*([^\d.,].*)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_CAPITALS = {unit.lower(): unit for unit in ("Pa", "hPa", "kPa", "Hz", "kHz", "N", "kN")}
+_CAPITALS = {unit.lower(): unit for unit in ("Pa", "hPa", "kPa", "Hz", "kHz", "mN", "N", "kN")}
+_TORQUE = re.compile(r"n[\s.·*]?(?=[cm]?m$)", re.IGNORECASE)
+"""The newton in Nm, which would otherwise be read as a nanometre."""
+
+_PREFIXED, _PREFIXES = ("m", "s", "m/s", "Pa"), {"m": 1e-3, "c": 1e-2, "k": 1e3}
+"""The commonest units, which spare most commands the loading of Pint."""
+
 _PIXEL = re.compile(r"\b(px|pix|pixels?)\b")
 _ANGLE = re.compile(r"°|\b(deg(rees?)?|rad(ians?)?)\b")
 _SMALLEST, _LARGEST = 1e-20, 1e20
@@ -23,7 +29,7 @@ _STEEPEST_FRICTION = 5
 
 @cache
 def _registry() -> Any:
-    import pint  # a third of a second, which plain SI numbers need not pay
+    import pint  # half a second
 
     registry = pint.UnitRegistry()
     registry.define("camera_pixel = [picture]")  # Pint's own px is a 96th of an inch
@@ -47,8 +53,11 @@ def is_in_pixels(unit: str) -> bool:
 
 def factor(unit: str, target: str, label: str, pixel: float | None = None) -> float:
     """How many `target` make one `unit`. `pixel` is the length of the camera's, in metres."""
+    unit = _TORQUE.sub("N*", unit) if target == "N*m" else unit
     if (proper := spelled(unit)) == target:
         return 1.0
+    if target in _PREFIXED and proper[1:] == target and proper[0] in _PREFIXES:
+        return _PREFIXES[proper[0]]
     if is_in_pixels(proper) and not (pixel or is_in_pixels(target)):
         raise InputError(f"{label} is in pixels. Give --pixel-scale, or use a unit like {target}.")
     try:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from grainflow import units
-from grainflow.apparatus.wall_kinds import wall_kinds
+from grainflow.apparatus.wall_kinds import coulomb, wall_kinds
 from grainflow.apparatus.walls import SIDES
 from grainflow.data.conditions import AS_STORED
 from grainflow.data.layout import is_profile, source_of
@@ -94,6 +94,8 @@ def attributes_of(description: Description) -> dict[str, Any]:
     found |= _side_walls(description)
     if description.said("window") is not None:
         found["window"] = description.number("window")
+    stored = description.flow.attrs
+    found |= {name: stored[name] for name in coulomb.ATTRIBUTES.values() if name in stored}
     return found | _walls(description) | layers.attributes_of(description)
 
 

@@ -10,12 +10,12 @@ from os import PathLike
 import xarray as xr
 
 from grainflow.data.conditions import Conditions
-from grainflow.data.layout import is_profile, with_notes
+from grainflow.data.layout import with_notes
 from grainflow.errors import InputError, NoData
 from grainflow.io.concatenation import concatenate
 from grainflow.io.description import Description
 from grainflow.io.file import File
-from grainflow.io.formats import reader_of
+from grainflow.io.formats import profile, reader_of
 from grainflow.io.frame import TRACKED, Contents, Evidence, Frame, Reader, Snapshot
 from grainflow.io.listing import IMAGES, NOT_FRAMES, STACKS, VIDEOS, files_in, film_among
 from grainflow.io.numbering import pattern_of
@@ -135,9 +135,18 @@ def series_in(source: str | PathLike[str]) -> tuple[list[File], list[str]]:
         )
     ):
         return film, []
+    if not found and (layers := [f for one in series.values() for f in one if _is_layer(f)]):
+        return layers, []
     if not found and not series:
         raise InputError(f"Found no velocities at {source}. docs/formats.md lists the formats.")
     return found[0] if found else max(series.values(), key=len), []  # reading it tells why not
+
+
+def _is_layer(file: File) -> bool:
+    try:
+        return reader_of(replace(file)) is profile.READER
+    except InputError:
+        return False
 
 
 def _is_claimed(file: File) -> bool:
@@ -161,9 +170,8 @@ def _with_velocities(series: list[list[File]], source: object) -> list[list[File
             return False
         except InputError:
             return True
-        if any(isinstance(part, xr.Dataset) and is_profile(part) for part in parts):
-            return False  # beside fields, it was made from them
-        return any(not isinstance(part, Snapshot) or "vx" in part.columns for part in parts)
+        moving = (not isinstance(part, Snapshot) or "vx" in part.columns for part in parts)
+        return any(moving) and not _is_layer(file)  # a profile beside fields was made from them
 
     return [one for one in series if any(has_velocities(replace(one[i])) for i in (0, -1))]
 

@@ -24,7 +24,10 @@ def curve_figure(result: RheologyResult, true: Mapping[str, float]) -> Figure:
     end = min(_BEYOND * max(high, _LEAST_I), float(result.curve["I"].max()))
     start = max(low, _LEAST_I * end) / _BEYOND**2
     spread = np.linspace(0, end, _STEPS), np.geomspace(start, end, _STEPS), [low, high]
-    curve = result.curve.interp(I=np.unique(np.concatenate(spread)))
+    at = np.unique(np.concatenate(spread))
+    curve = {"I": at} | {
+        k: np.interp(at, result.curve["I"], one) for k, one in result.curve.items()
+    }
     for axis in axes:
         if not one_point:
             _draw_curve(axis, result, curve, true)
@@ -42,14 +45,21 @@ def curve_figure(result: RheologyResult, true: Mapping[str, float]) -> Figure:
 
 
 def _draw_curve(
-    axis: Any, result: RheologyResult, curve: xr.Dataset, true: Mapping[str, float]
+    axis: Any, result: RheologyResult, curve: Mapping[Any, np.ndarray], true: Mapping[str, float]
 ) -> None:
-    (low, high), inertial = result.visited, curve["I"].values
+    (low, high), inertial = result.visited, curve["I"]
     seen, band = (inertial >= low) & (inertial <= high), (curve["low"], curve["high"])
     axis.fill_between(inertial, *band, color=FAINT, alpha=0.2, lw=0)
     axis.fill_between(inertial, *band, seen, color=FIT, alpha=0.25, lw=0, label="95% band")
     axis.plot(inertial[seen], curve["mu"][seen], color=FIT, lw=2, label="fit, where the data reach")
-    axis.plot(inertial, curve["mu"].where(~seen), color=FAINT, ls=":", lw=2, label="extrapolation")
+    axis.plot(
+        inertial,
+        np.where(seen, np.nan, curve["mu"]),
+        color=FAINT,
+        ls=":",
+        lw=2,
+        label="extrapolation",
+    )
     if MuI().parameters.keys() <= true.keys():
         reference = MuI().at(true)(inertial)
         axis.plot(inertial, reference, color=REFERENCE, ls="--", lw=1, label="reference")

@@ -99,6 +99,8 @@ class ForwardSolver:
 def _check(law: Law) -> None:
     if not isinstance(law, Law):
         raise InputError(f"Give a law, such as gf.MuI(0.3, 0.54, 0.3), not {law!r}.")
+    if law.local is not law:
+        raise InputError("The solver is local, and would leave out A. Use --law mu-i.")
     if law.unknowns:
         raise InputError(
             f"A simulation needs every parameter of its law. Give {', '.join(law.unknowns)}."

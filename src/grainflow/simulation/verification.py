@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from grainflow.apparatus.wall_kinds import coulomb
 from grainflow.data.layout import FORMAT_VERSION
 from grainflow.data.region import evenly
 from grainflow.errors import ConvergenceError, InputError
@@ -28,9 +27,7 @@ def verify(flow: xr.Dataset, law: Law, wall_friction: float | None = None) -> xr
     flow's units and axes. Its attribute `stopped` says why it ends early, if it does. A wall whose
     kind the data cannot show is simulated as both, and `no_slip_run_out` is the second outcome.
     """
-    stated = getattr(flow, "attrs", {})
-    frictions = {name: stated[name] for name in coulomb.ATTRIBUTES.values() if name in stated}
-    flow = prepare(flow).assign_attrs(frictions)
+    flow = prepare(flow)
     flow = flow if wall_friction is None else flow.assign_attrs(wall_friction=wall_friction)
     facts = flow.attrs
     if facts.get("wall_friction") == "fit":

@@ -37,7 +37,7 @@ class Drums:
     """Over which the bed ends at the rim."""
     least_fill: float = 0.08
     """The least share of the rim that the bed covers, or leaves bare."""
-    least_inside: float = 0.7
+    least_inside: float = 0.5
     """The share of the vectors that must lie inside the radius."""
     rim_margin: float = 1.5
     """Cells from the rim within which the grains' edge is no free surface."""

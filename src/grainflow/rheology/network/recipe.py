@@ -4,19 +4,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from grainflow.physics.fields import Stress
 from grainflow.pinn.mlp import MLP
-from grainflow.pinn.plan import TrainingPlan
 from grainflow.rheology.network.misfit import unexplained_velocity
 from grainflow.rheology.network.model import Scaling
 from grainflow.rheology.options import Options
 from grainflow.rheology.problem import RheologyProblem
 from grainflow.rheology.stress.solve import StressSolution
 from grainflow.uncertainty.estimate import Estimate
+
+if TYPE_CHECKING:  # it loads JAX, which a fit of profiles does without
+    from grainflow.pinn.plan import TrainingPlan
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ _EITHER = (
 
 _CREEP = {
     "visible": "Creep below mu_s is visible in the data.",
-    "not visible": "No creep below mu_s is visible in the data.",
+    "not visible": "No creep below mu_s is visible in the data, beyond their errors.",
     "out of reach": "No grains lie below mu_s, so no creep can be visible.",
     None: "",
 }
