@@ -146,7 +146,7 @@ def across_the_middle(flow):
 
 def creep():
     """The middle of a drum as a heap, with the local law from plane shear."""
-    row = table("Spheres", "Creep decays over, d", "A, creeping zone", "A, whole depth")
+    row = table("Spheres", "Creep decays over, d", "A, creeping zone", "A, whole depth", "Drag")
     for name, material, flow in every_drum():
         shear, (slope, strip) = shear_of(material), across_the_middle(flow)
         law = gf.Fluidity(**gf.fit_points(shear.I, shear.mu).values)
@@ -158,8 +158,10 @@ def creep():
         creeping = strip[strip.u < 0.1 * strip.u.max()].iloc[:10]
         decay = -1 / np.polyfit(creeping.depth[:6], np.log(creeping.u[:6]), 1)[0]
         fits = (fitted(gf.profile(one.depth, one.u), law, **given) for one in (creeping, strip))
-        found = [shown(one.parameters["A"]) if one.sound else "no verdict" for one in fits]
-        row(name, f"{decay / flow.grain_diameter:.1f}", *found)
+        part, whole = fits
+        found = [shown(one.parameters["A"]) if one.sound else "no verdict" for one in (part, whole)]
+        drag = whole.runs[0].record.estimated["wall_friction"].value / flow.wall_friction
+        row(name, f"{decay / flow.grain_diameter:.1f}", *found, f"{drag:.1f}")
 
 
 def measured():

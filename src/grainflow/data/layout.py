@@ -72,10 +72,8 @@ def is_gridded(flow: xr.Dataset) -> bool:
 
 def is_profile(flow: xr.Dataset) -> bool:
     """A steady layer's u, on depth or on y."""
-    along = flow["u"].dims if "u" in flow.variables else ()
-    return (
-        along in (("depth",), ("y",)) and along[0] in flow.variables and "x" not in flow.variables
-    )
+    along = list(flow["u"].dims) if "u" in flow.variables else []
+    return along in (["depth"], ["y"]) and along[0] in flow.variables and "x" not in flow.variables
 
 
 def source_of(flow: xr.Dataset) -> str:

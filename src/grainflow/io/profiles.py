@@ -43,11 +43,11 @@ def columns_of(
         }
         if len({len(column) for column in columns.values()}) > 1:
             raise InputError(f"The columns {', '.join(columns)} must be equally long.")
-        whole = ~np.isnan(list(columns.values())).any(0)
+        whole = ~np.isnan(np.array(list(columns.values()))).any(0)
         notes += [f"Dropped {(~whole).sum()} rows for a missing number."] * int(not whole.all())
     else:
         raise InputError(f"A table needs the columns {', '.join(needed)}.")
-    if np.isinf(list(columns.values())).any():
+    if np.isinf(np.array(list(columns.values()))).any():
         raise InputError(f"The columns {', '.join(columns)} must be finite.")
     return {name: column[whole] for name, column in columns.items()}
 

@@ -177,7 +177,7 @@ class Table:
 
     def complete(self, columns: Iterable[np.ndarray]) -> np.ndarray:
         """Which rows have a number in each of the `columns`. The others go in the notes."""
-        whole = np.asarray(~np.isnan(list(columns)).any(0))
+        whole = np.asarray(~np.isnan(np.array(list(columns))).any(0))
         if lines := self._rows.index[~whole].tolist():
             named = ", ".join(map(str, lines[:_LINES_NAMED])) + ", ..." * (
                 len(lines) > _LINES_NAMED

@@ -26,8 +26,7 @@ def list_runs(
         raise InputError(f"There are {len(runs)} runs, and the limit is {MAX_RUNS}. Fit fewer.")
     listed = []
     for number, run in enumerate(runs, 1):
-        described = isinstance(run, Mapping) and not isinstance(run, xr.Dataset)
-        own = dict(run) if described else {"data": run}
+        own: dict[Any, Any] = dict(run) if isinstance(run, dict) else {"data": run}
         if "data" not in own:
             raise InputError(f'Run {number} names no data. Add one, as in data = "22.csv".')
         source = own.pop("data")

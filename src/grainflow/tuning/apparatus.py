@@ -75,7 +75,7 @@ class Layers:
     """Across the layer."""
     least_mu: float = 0.02
     """Where side walls would bear more than all the shear stress."""
-    least_noise: float = 0.002
+    least_noise: float = 3e-4
     """Of the range of speeds."""
     least_shear: float = 3.0
     """Times the noise: the least range of speeds."""

@@ -26,7 +26,7 @@ class Budget:
     silhouette: float = 0.15
     """The relative error in the I of fast grains, from an outline that was found in pictures."""
     agitation: float = 0.1
-    """The same from the agitated grains at the surface of a drum."""
+    """The same from the agitated grains at the top of a drum or a steady layer."""
     unoutlined: int = 2
     """A mask gives a thin layer's depth as a grid so much coarser would."""
     feedback: float = 0.5

@@ -47,6 +47,8 @@ def judge(estimate: Estimate, names: Iterable[str], checks: Sequence[Check]) -> 
         verdict: Verdict = "not identified"
         if name not in estimate.unknowns:
             verdict = "fixed"
+        elif high >= estimate.unknowns[name].bounds[1]:
+            pass  # the bound ends this interval, and the data do not
         elif sound and half_width <= TUNING.intervals.identified * abs(value):
             verdict = "identified"
         elif sound and half_width <= TUNING.intervals.weak * abs(value):

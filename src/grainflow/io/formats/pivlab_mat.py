@@ -78,7 +78,11 @@ def _before_statistics(sources: list[np.ndarray], frames: list[np.ndarray]) -> i
     """How many frames precede those that PIVlab appends, which this export does not label."""
     if len({frame.size for frame in frames}) > 1:
         return len(frames)
-    sound = np.isfinite(sources).all(0) & np.isfinite(frames[-1]) & (np.ptp(sources, axis=0) > 0)
+    sound = (
+        np.isfinite(np.array(sources)).all(0)
+        & np.isfinite(frames[-1])
+        & (np.ptp(sources, axis=0) > 0)
+    )
     if not len(probes := np.flatnonzero(sound)):
         return len(frames)
     probes = probes[evenly(len(probes), _PROBES)]

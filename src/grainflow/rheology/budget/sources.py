@@ -20,7 +20,7 @@ SOURCES = {
     "grid": "the grid's smoothing of the shear",
     "thin_layers": "shear layers thinner than the grid",
     "silhouette": "the outline that the pictures show",
-    "agitation": "the agitated grains at the surface",
+    "agitation": "the agitated grains at the top",
     "network": "the network's last change",
     "correction": "the correction of the inputs",
     "hidden_tilt": "a tilt that another slip may hide",

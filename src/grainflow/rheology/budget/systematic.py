@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from grainflow.physics.laws import Law
 from grainflow.rheology.departures import SLIPS
 from grainflow.rheology.network.recipe import Recipe, TrainedRun
 from grainflow.rheology.stress.frame import CURVE_NODES
@@ -27,7 +28,7 @@ def add_systematic_errors(run: TrainedRun, recipe: Recipe) -> CurveResiduals:
     residuals, granular = posterior.residuals, posterior.granular
     mu = np.asarray(solution.law(CURVE_NODES))
     trained = np.asarray(solution.law.at(run.trained_with)(CURVE_NODES))
-    rise = (np.asarray(solution.law(CURVE_NODES * (1 + _STEP))) - mu) / _STEP
+    rise = rise_of(solution.law)
     fast_end = solution.inertial_percentiles([90])
     fast = np.minimum(CURVE_NODES / fast_end, _TUNING.fastest)
     resolution = flow.region.spacing * (1 if flow.outlined else _TUNING.unoutlined)
@@ -40,7 +41,7 @@ def add_systematic_errors(run: TrainedRun, recipe: Recipe) -> CurveResiduals:
         "thin_layers": _TUNING.thin_layers * of_depths**0.5 * (1 - granular) * rise * fast,
         # A picture shows the highest grains across the gap, and most so where they are fast.
         "silhouette": _TUNING.silhouette * flow.pictured * rise * np.minimum(fast, 1),
-        "agitation": _TUNING.agitation * granular * in_drum * rise * np.minimum(fast, 1),
+        "agitation": granular * in_drum * error_of_agitation(rise, fast_end),
         # The network bends noisy velocities toward the law that it was trained with.
         "network": _TUNING.feedback * (trained - mu),
         "underfit": recipe.level_per_misfit * run.unexplained_velocity * mu,
@@ -58,6 +59,16 @@ def add_systematic_errors(run: TrainedRun, recipe: Recipe) -> CurveResiduals:
         "hidden_tilt": _mimic_by_curve(residuals, {"slope": tilt}),
     }
     return replace(residuals, systematic={**residuals.systematic, **errors})
+
+
+def rise_of(law: Law) -> np.ndarray:
+    """I dmu/dI at the `CURVE_NODES`."""
+    return np.asarray(law(CURVE_NODES * (1 + _STEP)) - law(CURVE_NODES)) / _STEP
+
+
+def error_of_agitation(rise: np.ndarray, fast_end: np.ndarray) -> np.ndarray:
+    """In steady flow the fastest grains are the few beside a surface or a lid, and no continuum."""
+    return _TUNING.agitation * rise * np.minimum(CURVE_NODES / fast_end, 1)
 
 
 def errors_of_level(mu: np.ndarray, granular: float) -> dict[str, np.ndarray]:

@@ -1,6 +1,6 @@
 """A layer's residuals as a linear function of the friction curve, like those of any other run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from grainflow.physics.laws import Law
 from grainflow.physics.laws.fluidity import AMPLITUDE
-from grainflow.rheology.budget.systematic import errors_of_level
+from grainflow.rheology.budget.systematic import error_of_agitation, errors_of_level, rise_of
 from grainflow.rheology.layers.problem import BASE_SPEED, LayerProblem
 from grainflow.rheology.problem import OWN_LEVEL, SURFACE_OFFSET, WALL_FRICTION
 from grainflow.rheology.stress.frame import CURVE_NODES, hat_functions
@@ -55,7 +55,7 @@ class LayerSolution:
         seen = problem.depth >= min(max(problem.profile.depth[0], loose), problem.depth[-1])
         return seen & (rate >= _TUNING.flowing * rate[seen].max())
 
-    def inertial_percentiles(self, percentiles: range) -> np.ndarray:
+    def inertial_percentiles(self, percentiles: Sequence[float]) -> np.ndarray:
         return np.percentile(self.inertial[self.flowing], percentiles)
 
     @cached_property
@@ -122,6 +122,9 @@ class LayerSolution:
         errors = {k: size * self._derivative(k) for k, size in self.input_errors.items() if size}
         errors["velocity_bias"] = self.problem.deviations["velocity"] * self._derivative("velocity")
         level = errors_of_level(np.asarray(self.law(CURVE_NODES)), granular=1.0)
+        if self.values.get(AMPLITUDE):
+            fast_end = self.inertial_percentiles([90])
+            level["agitation"] = error_of_agitation(rise_of(self.law), fast_end)
         return errors | {name: on_curve @ change for name, change in level.items()}
 
     def move_to(self, law: Law, values: Mapping[str, float]) -> LayerSolution:

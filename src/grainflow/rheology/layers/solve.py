@@ -77,10 +77,10 @@ def _descend(
     if isinstance(amplitude, Unknown):
         least, most = max(amplitude.bounds[0], _TUNING.least_amplitude), amplitude.bounds[1]
         shared = {AMPLITUDE: Prior(amplitude.start, _TUNING.any_amplitude * len(problems) ** 0.5)}
-    solutions = []
+    solutions, given = [], {} if isinstance(amplitude, Unknown) else {AMPLITUDE: amplitude}
     for problem in problems:
         priors = list_priors(problem, granular, corrected) | shared
-        own = {AMPLITUDE: amplitude} | {name: prior.mean for name, prior in priors.items()}
+        own = given | {name: prior.mean for name, prior in priors.items()}
         solutions.append(LayerSolution(problem, law.at(values), values | own, priors))
 
     def cost(trial: Sequence[LayerSolution], weights: Sequence[float]) -> float:
