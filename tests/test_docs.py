@@ -76,6 +76,18 @@ def test_commands(page, measurements, run, trained_once):
         assert "Failed check" not in output
 
 
+def test_each_apparatus(desk, run, capsys):
+    shutil.copytree(ROOT / "examples" / "layers", desk, dirs_exist_ok=True)
+    assert blocks("docs/apparatus.md", "toml") == [(desk / "series.toml").read_text()]
+    lines = "".join(blocks("docs/apparatus.md", "sh")).replace("\\\n", "").splitlines()
+    assert [run(*line.split()[1:])[0] for line in lines if "..." not in line] == [0] * 6
+    for name in "heap", "cell", "ring", "series":
+        assert gf.load(name).values["mu_s"] == pytest.approx(0.382, rel=0.01)
+    assert gf.load("creep").values["A"] == pytest.approx(0.48, rel=0.1)
+    exec(*blocks("docs/apparatus.md", "python"), {})
+    assert "Identified: mu_s" in capsys.readouterr().out
+
+
 def test_from_the_film_to_the_report(desk, demo_folder, run, trained_once):
     """The README's route, against the same spheres in plane shear."""
     shutil.copy(demo_folder / "film" / "film.mp4", desk)
