@@ -85,6 +85,42 @@ def keep_layer(name, dump, gap, glass, **_):
     (HERE / f"{name}.csv").write_text(f"# packing {packing:.3f}\n{text}", encoding="utf-8")
 
 
+def chute(name, work, tuned=False, **variables):
+    lammps("chute.lmp", work, name=name, **variables)
+    keep_chute(name, gf.read(work / f"{name}.dump"), **variables)
+
+
+def keep_chute(name, dump, side, **_):
+    """Means over ten layers and 50 sqrt(d / g), up to the height that the packed grains reach."""
+    grains = dump.isel(particle=dump.type.values < 3)
+    volume, z = 4 / 3 * np.pi * grains.radius.values**3, grains.z.values
+    area, (low, high) = (
+        side**2 * len(np.unique(dump.timestep)),
+        np.quantile(z, [0.2, 0.8], weights=volume, method="inverted_cdf"),
+    )
+    packing = volume[(z > low) & (z < high)].sum() / (area * (high - low))
+    height = volume.sum() / (area * packing)
+    base = low - volume[z <= low].sum() / (area * packing)
+    span = (np.maximum(grains.timestep.values - 1, 0) * STEADY_STEP // 50).astype(int)
+    layer = np.clip((z - base) / height * 10, 0, 9).astype(int)
+    columns = {
+        "all": volume,
+        "large": volume * (grains.type.values == 2),
+        "flux": volume * grains.vx.values,
+    }
+    sums = pd.DataFrame(columns).groupby([span, layer]).sum()
+    span, layer = (sums.index.get_level_values(level) for level in (0, 1))
+    table = {
+        "t": 50 * (span + 0.5) * (DIAMETER / GRAVITY) ** 0.5,
+        "z_low": DIAMETER * height * layer / 10,
+        "z_high": DIAMETER * height * (layer + 1) / 10,
+        "c_large": (sums["large"] / sums["all"]).values,
+        "u": (GRAVITY * DIAMETER) ** 0.5 * (sums["flux"] / sums["all"]).values,
+    }
+    text = pd.DataFrame(table).to_csv(index=False, float_format="%.4g")
+    (HERE / f"{name}.csv").write_text(f"# packing {packing:.3f}\n{text}", encoding="utf-8")
+
+
 def friction_of(material):
     return CASES["material"][material]["friction"]
 
@@ -128,7 +164,7 @@ def shear(name, work, friction, jamming, **_):
 
 
 if __name__ == "__main__":
-    makers = {"material": shear, "collapse": collapse, "drum": drum, "layer": layer}
+    makers = {"material": shear, "collapse": collapse, "drum": drum, "layer": layer, "chute": chute}
     jobs = {
         name: (make, case) for kind, make in makers.items() for name, case in CASES[kind].items()
     }

@@ -1,12 +1,15 @@
 """What all figures share."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
+from PIL import Image
 
 FIT, REFERENCE, FAINT = "#1f5fa8", "#222222", "#9a9a9a"
 SERIES = ("#d1495b", "#edae49", "#00a08a", "#7b4ea3", "#30638e")
@@ -46,7 +49,12 @@ def as_label(text: str) -> str:
 
 
 def save_figure(figure: Figure, stem: Path) -> None:
-    figure.savefig(stem.with_suffix(".png"), dpi=_DPI)
+    """`savefig` would draw the PNG twice, and leave the other core idle while it compresses it."""
+    figure.set_dpi(_DPI)
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    picture = Image.frombytes("RGBA", size, pixels).convert("RGB")
     figure.set_layout_engine("none")  # laid out by now, and doing it again doubles the time
-    with rc_context({"pdf.fonttype": _TRUETYPE}):
+    with ThreadPoolExecutor(1) as pool, rc_context({"pdf.fonttype": _TRUETYPE}):
+        saved = pool.submit(picture.save, stem.with_suffix(".png"), dpi=(_DPI, _DPI))
         figure.savefig(stem.with_suffix(".pdf"), dpi=_DPI)
+        saved.result()

@@ -87,6 +87,8 @@ class Layers:
     """What the model misses beyond the noise counts as so many independent errors."""
     own_level: tuple[float, float] = (0.001, 0.004)
     """In mu: how far one run may lie from the others' curve, for a continuum and for grains."""
+    level: float = 0.015
+    """Of mu: how far all layers of real grains may lie from their curve in uniform shear."""
     top: float = 0.3
     """Diameters: the standard deviation of the place from which depth is measured."""
     least_amplitude: float = 0.02

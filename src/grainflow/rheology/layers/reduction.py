@@ -125,6 +125,7 @@ class LayerSolution:
         if self.values.get(AMPLITUDE):
             fast_end = self.inertial_percentiles([90])
             level["agitation"] = error_of_agitation(rise_of(self.law), fast_end)
+            level["local_law"] = np.hypot(level["local_law"], _TUNING.level * self.law(CURVE_NODES))
         return errors | {name: on_curve @ change for name, change in level.items()}
 
     def move_to(self, law: Law, values: Mapping[str, float]) -> LayerSolution:
