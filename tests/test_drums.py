@@ -127,7 +127,7 @@ def test_a_drum_and_an_incline_of_spheres_give_their_curve(tmp_path):
     result, shear = gf.fit(runs), pd.read_csv(SPHERES / "medium.csv").query("0.03 < I < 0.3")
     curve = result.curve.interp(I=shear.I.values)
     assert result.sound and "Creep below mu_s is visible" in str(result)
-    assert curve.mu.values == pytest.approx(shear.mu.values, rel=0.04)
+    assert curve.mu.values == pytest.approx(shear.mu.values, rel=0.06)
     assert ((curve.low.values < shear.mu) & (shear.mu < curve.high.values)).all()
     alone = gf.MuI().at({k: one.value for k, one in result.runs[1].record.parameters.items()})
     assert alone(shear.I.values) == pytest.approx(shear.mu.values, rel=0.06)

@@ -13,6 +13,7 @@ from .keywords import Run as Run
 from .physics.closures import Closure as Closure
 from .physics.closures import Custom as Custom
 from .physics.closures import Linear as Linear
+from .physics.closures import Percolation as Percolation
 from .physics.closures import PressureCorrected as PressureCorrected
 from .physics.closures import SizeDensity as SizeDensity
 from .physics.closures import Trewhela as Trewhela

@@ -83,25 +83,34 @@ class FitKeywords(ConditionKeywords, total=False):
 class SegregationKeywords(TypedDict, total=False):
     """Of `segregation.settings.SegregationSettings`."""
 
-    d_large: Required[Quantity]
-    d_small: Required[Quantity]
-    height: Required[Quantity]
+    d_large: Quantity | None
+    d_small: Quantity | None
+    sizes: str | Sequence[Quantity] | None
+    fractions: str | Sequence[Quantity] | None
+    sieve: Columns
+    height: Quantity | None
     mean_large: Quantity | None
     grain_density: Quantity | None
     density_ratio: Quantity
-    packing: Quantity
+    packing: Quantity | None
     overburden: Quantity
     shear_rate: Quantity | None
     slope: Quantity | None
     profiles: Columns
     feed_rate: Quantity | None
     heap_length: Quantity | None
-    model: str | Closure | Callable[..., Any]
+    length: Quantity | None
+    flow: Any
+    turns: Quantity | None
+    model: str | Closure | Callable[..., Any] | None
     fix: Assignments
     diffusion_at: str | None
     rheology: FilePath | Law | RheologyResult | None
     until: Quantity | None
     initial: Columns
+    sample_size: str | None
+    rsd_limit: Quantity | None
+    vary: Assignments | None
     solver: str
     recipe: str
     steps: int | None

@@ -1,7 +1,7 @@
 """The flows in which a mixture segregates. z runs from the base, 0, up to `height`."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,8 @@ from grainflow.errors import InputError
 from grainflow.gravity import GRAVITY
 from grainflow.physics.flow import FlowState, broadcast_points
 from grainflow.physics.laws import Law
-from grainflow.physics.mixture import Local, Mixture
+from grainflow.physics.mixture import Local, mean_diameter
+from grainflow.tuning import TUNING
 
 _QUADRATURE = 32
 
@@ -21,14 +22,19 @@ _QUADRATURE = 32
 class Layer:
     """The mixture obeys  capacity dc/ds + sinking dc/dz + d(flux)/dz = 0,  with closed ends.
 
-    In a column s is time, the capacity is one and nothing sinks.
+    In a column s is time, the capacity is one and nothing sinks. Along a chute s is x, and the
+    capacity is the speed.
     """
 
-    mixture: Mixture
+    mixture: Any
+    """A `Mixture` or a `Blend`."""
+
     height: float
     packing: float
     apparatus: Apparatus = field(default_factory=Apparatus)
     """Its slope, and any lid."""
+
+    chute_length: float | None = None
 
     CLOSED: ClassVar[bool] = True
     """Whether the layer keeps its mean composition."""
@@ -45,7 +51,7 @@ class Layer:
         return lid + weight * (self.height * (1 + 1e-9) - z), -weight
 
     def capacity(self, z: Array) -> Array:
-        return 1 + 0 * z
+        return self.velocity(z, 0 * z)[0] if self.chute_length else 1 + 0 * z
 
     def sinking(self, z: Array) -> Array:
         return 0 * z
@@ -53,6 +59,10 @@ class Layer:
     def local(self, c: Array, z: Array, s: Array = 0.0) -> Local:
         (rate, rate_gradient), (pressure, gradient) = self.shear(z, s), self.pressure(z)
         return Local(self.mixture, c, rate, pressure, rate_gradient, gradient, self._cos_slope)
+
+    def mixed(self, shares: Array, z: Array, s: Array = 0.0) -> Local:
+        """`local`, from each size's share."""
+        return self.local(self.mixture.c_of(shares), z, s)
 
     def velocity(self, z: np.ndarray, s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Along the base and away from it: u = the integral of the shear rate from the base."""
@@ -62,7 +72,7 @@ class Layer:
 
     def progress(self, x: np.ndarray, t: np.ndarray) -> np.ndarray:
         """s, at a place and a time."""
-        return t
+        return x if self.chute_length else t
 
     def at(self, x: ArrayLike, y: ArrayLike, t: ArrayLike) -> FlowState:
         """As a `Flow`, in which y is z."""
@@ -104,11 +114,7 @@ class Bagnold(Layer):
 
     def shear(self, z: Array, s: Array) -> tuple[Array, Array]:
         (pressure, gradient), mixture = self.pressure(z), self.mixture
-        rate = (
-            self.inertial
-            * (pressure / mixture.grain_density) ** 0.5
-            / mixture.diameter(mixture.mean_large)
-        )
+        rate = self.inertial * (pressure / mixture.grain_density) ** 0.5 / mean_diameter(mixture)
         return rate, rate * gradient / (2 * pressure)
 
 
@@ -148,6 +154,12 @@ class Heap(Layer):
     CLOSED = False
     DECAY: ClassVar[float] = 2.3
     """The speed at the base is a tenth of that at the surface."""
+
+    @staticmethod
+    def flowing_depth(feed_rate: float, diameter: float) -> float:
+        """Between side walls, depth / d ~ (q / (d sqrt(g d)))^(2/7) (Jop et al. 2005)."""
+        scaled = feed_rate / (diameter * (GRAVITY * diameter) ** 0.5)
+        return TUNING.segregation.heap_depth * diameter * scaled ** (2 / 7)
 
     def sinking(self, z: Array) -> Array:
         profile = namespace(z).exp(self.DECAY * (z / self.height - 1))

@@ -18,7 +18,7 @@ def segregate(
     free: tuple[str, ...] = (),
     output: Output,
 ) -> None:
-    """Predict how a mixture of two sizes separates, or fit a model to measured profiles.
+    """Predict how a mixture of sizes separates, or fit a model to measured profiles.
 
     Parameters
     ----------
@@ -33,7 +33,7 @@ def segregate(
         raise InputError("--free needs profiles to fit. Pass them with --measured.")
     case = vars(settings) | {"measured": measured, "free": free}
     trained = settings_of(vars(settings)).solver == "pinn"
-    names = segregation_files(heap=settings.feed_rate is not None, trained=trained)
+    names = segregation_files(heap=settings.feed_rate is not None, trained=trained, every=True)
     tune_jax(settings.recipe)
     with claim_output(output, "result", names, case) as saving:
         try:

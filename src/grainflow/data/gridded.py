@@ -21,10 +21,11 @@ class GriddedFlow:
             grids[:, frame] = nearest_filled(grids[:, frame], inside)
         dy, dx = map(Fields, np.gradient(grids, region.y, region.x, axis=(2, 3)))
         shear_rate = length(Jet(Fields(grids), dx, dy, Fields(0)).strain_rate)
-        self._grids = np.concatenate([grids, shear_rate[None]])
+        self.grids = np.concatenate([grids, shear_rate[None]])
+        """u, v, p and the shear rate, as (4, t, y, x), continued beyond the grains."""
 
     def at(self, x: ArrayLike, y: ArrayLike, t: ArrayLike) -> FlowState:
         points = broadcast_points(x, y, t)
         flat = points.reshape(3, -1)
-        found = *self._region.interpolate(self._grids, flat), self._region.contains(flat)
+        found = *self._region.interpolate(self.grids, flat), self._region.contains(flat)
         return FlowState(*(values.reshape(points.shape[1:]) for values in found))

@@ -27,7 +27,7 @@ def inputs_of(options: Mapping[str, Any]) -> list[Path]:
 
 
 def _files(key: str, source: Path) -> list[Path]:
-    if key == "rheology" and source.is_dir():
+    if key in ("rheology", "flow") and source.is_dir():
         return [p for p in source.glob("[!.]*") if p.is_file() and p.name != MANIFEST]
     try:
         if key == "mask":

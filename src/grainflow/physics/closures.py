@@ -10,24 +10,33 @@ import numpy as np
 from grainflow.arrays import Array
 from grainflow.errors import InputError
 from grainflow.gravity import GRAVITY
-from grainflow.physics.mixture import Local
+from grainflow.physics.mixture import Local, mean_diameter
 from grainflow.physics.parameters import Parameter, Parametric
 from grainflow.settings import choice
+from grainflow.tuning import TUNING
 
 _NEARLY_PURE = 1e-9
+_TUNING = TUNING.segregation
+DEPTH = "depth/d"
+
+
+class Usual(float):
+    """A coefficient that nobody stated, so that a flow may have its own."""
 
 
 class Closure(Parametric):
     """Base of all closures. `segregation` scales the velocity, and `diffusion` the diffusivity."""
 
     segregation: Parameter = 1.0
-    diffusion: Parameter = 0.042
+    diffusion: Parameter = Usual(0.042)
     diffusion_at: str = field(default="local", kw_only=True)
     """Whether diffusion takes the "local" or the "mean" diameter."""
 
     positive = ("diffusion",)
     TESTED: ClassVar[dict[str, tuple[float, float]]] = {}
     UNLIKE_DENSITIES: ClassVar[bool] = False
+    MISSES: ClassVar[tuple[float, float] | None] = None
+    """The factors by which its velocity may be off: on a heap, and in any other flow."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,9 +59,16 @@ class Closure(Parametric):
         inner = at._replace(c=_NEARLY_PURE + (1 - 2 * _NEARLY_PURE) * at.c)
         return self.velocity(inner) / (1 - inner.c)
 
+    def drifts(self, at: Local) -> tuple[np.ndarray, Array]:
+        """The pairs and a field, such that size i rises past size j at pairs[i, j] times it."""
+        return np.array([[0.0, -1.0], [1.0, 0.0]]), self.drift(at)
+
     def diffusivity(self, at: Local) -> Array:
-        c = at.c if self.diffusion_at == "local" else at.mixture.mean_large + 0 * at.c
-        return self.diffusion * at.shear_rate * at.mixture.diameter(c) ** 2
+        diameter = at.diameter
+        diameter = (
+            diameter if self.diffusion_at == "local" else mean_diameter(at.mixture) + 0 * diameter
+        )
+        return self.diffusion * at.shear_rate * diameter**2
 
     def refuse_unsound(self, at: Local) -> None:
         """Raise where the formula would give an answer that is known to be wrong."""
@@ -63,12 +79,14 @@ class Closure(Parametric):
         """Where the states `at` leave what the closure was tested for."""
         notes = []
         reached = {"size ratio": at.mixture.size_ratio, "density ratio": at.mixture.density_ratio}
+        weight = np.abs(at.pressure_gradient) + np.finfo(float).tiny
+        reached |= {"I": at.inertial, DEPTH: at.pressure / (weight * mean_diameter(at.mixture))}
         for name, (low, high) in self.TESTED.items():
-            values = np.atleast_1d(at.inertial if name == "I" else reached[name])
+            values = np.atleast_1d(reached[name])
             if share := np.mean((values < low * (1 - 1e-9)) | (values > high * (1 + 1e-9))):
                 least, most = values.min(), values.max()
                 span = f"{least:.3g}" if np.isclose(least, most) else f"{least:.2g} to {most:.2g}"
-                where = f", outside it in {share:.0%} of the layer" if name == "I" else ""
+                where = f", outside it in {share:.0%} of the layer" if len(values) > 1 else ""
                 notes.append(
                     f"Outside the tested range: the model was tested for {name} = {low:g} to "
                     f"{high:g}, and here {name} = {span}{where}."
@@ -76,14 +94,55 @@ class Closure(Parametric):
         return notes
 
 
-class Linear(Closure):
-    """Schlick et al. (2015)."""
+class Pairwise(Closure):
+    """w_i = `segregation` rate sum_j pair(d_i, d_j) c_j, for any number of sizes."""
+
+    def pair(self, larger: Array, smaller: Array) -> Array:
+        """A length, which is 0 for equal sizes."""
+        raise NotImplementedError
+
+    def rate(self, at: Local) -> Array:
+        return at.shear_rate + 0 * at.diameter
+
+    def unit_velocity(self, at: Local) -> Array:
+        return self.pair(at.mixture.d_large, at.mixture.d_small) * self.rate(at) * (1 - at.c)
+
+    def drifts(self, at: Local) -> tuple[np.ndarray, Array]:
+        own, other = at.mixture.sizes[:, None], at.mixture.sizes
+        pairs = np.sign(own - other) * self.pair(np.maximum(own, other), np.minimum(own, other))
+        return pairs, self.segregation * self.rate(at)
+
+
+class Percolation(Pairwise):
+    """The default. Small grains drop into the voids that shear opens, and less so under a load:
+
+        w = d_s tanh(k ln R) shear rate (1 - c) / (N + N_0),        N = p / (|grad p| mean diameter)
+
+    It has the scaling of Trewhela et al. (2021), and was fitted to dry spheres on slopes.
+    """
+
+    TESTED = {"size ratio": (1.25, 3.5), DEPTH: (0.0, 25.0)}
+    MISSES = _TUNING.percolation_misses
+
+    def pair(self, larger: Array, smaller: Array) -> Array:
+        return smaller * np.tanh(_TUNING.saturation * np.log(larger / smaller))
+
+    def rate(self, at: Local) -> Array:
+        layer = abs(at.pressure_gradient) * at.diameter
+        return at.shear_rate * layer / (at.pressure + _TUNING.surface_load * layer)
+
+
+class Linear(Pairwise):
+    """Schlick et al. (2015, 2016), from heaps: w = 0.26 d_s ln R shear rate (1 - c)."""
 
     segregation: Parameter = 0.26
     diffusion_at: str = field(default="mean", kw_only=True)
 
-    def unit_velocity(self, at: Local) -> Array:
-        return at.mixture.d_small * math.log(at.mixture.size_ratio) * at.shear_rate * (1 - at.c)
+    TESTED = {"size ratio": (1.0, 3.0), DEPTH: _TUNING.heap_depths}
+    MISSES = _TUNING.heap_model_misses
+
+    def pair(self, larger: Array, smaller: Array) -> Array:
+        return smaller * np.log(larger / smaller)
 
 
 class PressureCorrected(Linear):
@@ -93,6 +152,8 @@ class PressureCorrected(Linear):
 
     positive = ("diffusion", "reference_pressure")
     units = {"reference_pressure": "Pa"}
+    TESTED = {"size ratio": (1.0, 3.0)}
+    MISSES = _TUNING.percolation_misses
 
     def __post_init__(self) -> None:
         if self.reference_pressure is math.nan:
@@ -102,19 +163,23 @@ class PressureCorrected(Linear):
             )
         super().__post_init__()
 
-    def unit_velocity(self, at: Local) -> Array:
-        return super().unit_velocity(at) * (self.reference_pressure / at.pressure) ** 0.5
+    def rate(self, at: Local) -> Array:
+        return super().rate(at) * (self.reference_pressure / at.pressure) ** 0.5
 
 
 class Trewhela(Closure):
-    """Trewhela, Ancey & Gray (2021), whose B is `segregation`. Measured in a liquid."""
+    """Trewhela, Ancey & Gray (2021), whose B is `segregation`.
 
-    segregation: Parameter = 0.3744
+    They measured 0.3744 in a liquid. Without its buoyancy that is 0.7125.
+    """
+
+    segregation: Parameter = 0.7125
     diffusion: Parameter = 0.108
     C: Parameter = 0.2712
     E: Parameter = 2.0957
 
     TESTED = {"size ratio": (1.17, 4.17)}
+    MISSES = _TUNING.trewhela_misses
 
     def unit_velocity(self, at: Local) -> Array:
         weight, excess = at.mixture.grain_density * GRAVITY * at.diameter, at.mixture.size_ratio - 1
@@ -125,18 +190,29 @@ class Trewhela(Closure):
 class SizeDensity(Closure):
     """Duan et al. (2021), for grains that differ in size and in density."""
 
-    TESTED = {"size ratio": (1.0, 2.0), "density ratio": (0.25, 4.0)}
+    TESTED = {"size ratio": (1.0, 2.0), "density ratio": (1.0, 4.0), DEPTH: _TUNING.heap_depths}
     UNLIKE_DENSITIES = True
+    MISSES = _TUNING.heap_model_misses
 
     @staticmethod
     def coefficients(size_ratio: float, density_ratio: float) -> tuple[float, float]:
-        a = 0.35 * math.exp(-2 * density_ratio) + 0.4 * size_ratio - 0.4474
-        b = (0.43 * math.exp(-0.2 * density_ratio) - 0.2) * size_ratio - a
-        return a, b - 0.1342 * size_ratio**2 + 0.3514 * size_ratio - 0.3646
+        """A and B. The published formulas are not quite zero for like grains, and these are."""
+        size, density = _TUNING.likeness
+        like = math.exp(
+            -((math.log(size_ratio) / size) ** 2) - (math.log(density_ratio) / density) ** 2
+        )
+        a, b = _smoothed_table(size_ratio, density_ratio) - like * _smoothed_table(1, 1)
+        return float(a), float(b)
 
     def unit_velocity(self, at: Local) -> Array:
         a, b = self.coefficients(at.mixture.size_ratio, at.mixture.density_ratio)
         return at.mixture.d_small * at.shear_rate * (a + b * (1 - at.c)) * (1 - at.c)
+
+
+def _smoothed_table(size_ratio: float, density_ratio: float) -> np.ndarray:
+    a = 0.35 * math.exp(-2 * density_ratio) + 0.4 * size_ratio - 0.4474
+    b = (0.43 * math.exp(-0.2 * density_ratio) - 0.2) * size_ratio - a
+    return np.array([a, b - 0.1342 * size_ratio**2 + 0.3514 * size_ratio - 0.3646])
 
 
 class Custom(Closure):

@@ -15,6 +15,7 @@ from grainflow.physics.closures import Closure
 from grainflow.physics.constitutive import effective_viscosity
 from grainflow.physics.laws import Law, MuI
 from grainflow.physics.mixture import Local
+from grainflow.tuning import TUNING
 
 SPHERES = MuI(0.364, 0.772, 0.434)
 """The friction of the simulated spheres on which the model was calibrated."""
@@ -24,6 +25,7 @@ class ForceModel(Closure):
     law: Law = field(default=SPHERES, kw_only=True)
 
     TESTED = {"size ratio": (1.5, 3.0), "I": (0.0, 0.4)}
+    MISSES = TUNING.segregation.force_misses
 
     @staticmethod
     def f_g(ratio: float) -> float:
@@ -83,5 +85,5 @@ class ForceModel(Closure):
             raise InputError(
                 f"The force model does not hold at a size ratio of {at.mixture.size_ratio:.3g} "
                 "with this packing and shear profile: a lone large grain would not rise, or a lone "
-                "small one not sink. Use --model linear or trewhela."
+                "small one not sink. Leave out --model."
             )

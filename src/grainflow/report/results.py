@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     class _EitherResult(RheologyResult, SegregationResult):  # pyright: ignore[reportIncompatibleVariableOverride]
         """So that an editor takes the attributes of either kind, and flags any other."""
 
+else:
+    _EitherResult = Result
+
 
 # Imported on demand, so that loading a result waits for neither Matplotlib nor the other kind.
 _STORAGE = {"rheology": "rheology.result.storage", "segregation": "segregation.storage"}

@@ -4,20 +4,25 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xarray as xr
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from grainflow.report.page import write_page
+from grainflow.report.patterns import SHARE, animate, draw_pattern, label_of, pattern_of
 from grainflow.report.style import FIT, REFERENCE, panels, save_figure
 from grainflow.report.training import training_figure
+from grainflow.segregation.measures import SIZE
 from grainflow.segregation.result import SegregationResult
 
-_SHARE = "share of large grains c [-]"
+_LIMITS, _MOST_TIMES, _MILLIMETRES = (-0.02, 1.02), 6, 1000
 
 
 def write(result: SegregationResult, folder: Path) -> dict[str, Any]:
     if result.converged:
         save_figure(profile_figure(result), folder / "profile")
+    if result.converged and (result.in_plane or "chute_length" in result.settings):
+        animate(result, folder / "animation.gif")
     if result.history:
         save_figure(training_figure(result, {}), folder / "training")
     write_page(folder, "segregation.html", result)
@@ -25,45 +30,78 @@ def write(result: SegregationResult, folder: Path) -> dict[str, Any]:
 
 
 def profile_figure(result: SegregationResult) -> Figure:
-    c = result.c
-    figure, axes = panels(1, c.ndim, (4.8 * c.ndim, 3.8))
-    if result.deposit is not None:
-        axes[0].plot(c["x"], result.deposit, color=FIT)
-        axes[0].set(
-            xlabel="distance from the feed x [m]",
-            ylabel=_SHARE,
-            ylim=(-0.02, 1.02),
-            title="deposit",
-        )
-    else:
-        _draw_profiles(axes[0], result)
-    if c.ndim == 2:
-        along = c[c.dims[0]]
-        mesh = axes[1].pcolormesh(
-            along, c["z"], c.T, vmin=0, vmax=1, cmap="RdBu_r", rasterized=True
-        )
-        axes[1].set(xlabel=f"{along.name} [{along.attrs['units']}]", ylabel="height z [m]")
-        figure.colorbar(mesh, label=_SHARE)
+    """The outcome with its band, and beside it the whole field."""
+    pattern = pattern_of(result)
+    count = min(pattern.ndim, 2)
+    figure, axes = panels(1, count, (5.2 * count, 4))
+    _draw_outcome(axes[0], result)
+    if count > 1:
+        mesh = draw_pattern(axes[1], pattern[-1] if result.in_plane else pattern, result)
+        figure.colorbar(mesh, label=str(pattern.name))
     return figure
 
 
-def _draw_profiles(axis: Any, result: SegregationResult) -> None:
+def _draw_outcome(axis: Any, result: SegregationResult) -> None:
+    line, band = result.outcome, result.band
+    along = line["turns"] if "turns" in line.coords else line[line.dims[-1]]
+    upright, listed = along.name == "z", SIZE in line.dims
+
+    def plot(values: Any, places: Any, *style: str, **options: Any) -> None:
+        axis.plot(*((values, places) if upright else (places, values)), *style, **options)
+
+    rows = np.atleast_2d(line.values)
+    colours = list(colormaps["viridis"](np.linspace(0, 0.9, len(rows)))) if listed else [FIT]
+    fill = axis.fill_betweenx if upright else axis.fill_between
+    for index, (row, colour) in enumerate(zip(rows, colours, strict=True)):
+        name = _name_size(line, index, result) if listed else "predicted"
+        if band:
+            ends = (np.atleast_2d(end.values)[index] for end in (band.low, band.high))
+            fill(along, *ends, color=colour, alpha=0.35 / (len(rows) + 1), lw=0)
+        plot(row, along, color=colour, label=name if result.measured is None else "fitted")
+    if band:
+        fill([], [], [], color=REFERENCE, alpha=0.15, lw=0, label="how far the model misses")
+    if upright and not listed and "t" in result.c.dims:
+        _draw_earlier(axis, result)
+    elif (measured := result.measured) is not None:
+        plot(
+            measured["c_large"],
+            measured[along.name],
+            ".",
+            ms=3,
+            color=REFERENCE,
+            label="measured",
+            rasterized=True,
+        )
+    what = "share of each size c [-]" if listed else SHARE
+    what, limits = (
+        ("degree of segregation [-]", (0, None)) if line is result.degrees else (what, _LIMITS)
+    )
+    own, other = "xy" if upright else "yx"
+    axis.set(**{f"{own}label": what, f"{own}lim": limits, f"{other}label": label_of(along)})
+    axis.set_title(
+        "deposit" if result.deposit is not None else "discharge" * (line is result.discharge)
+    )
+    axis.legend(frameon=False, fontsize=8, ncols=1 + len(rows) // 8)
+
+
+def _name_size(line: xr.DataArray, index: int, result: SegregationResult) -> str:
+    diameter = float(line["diameter"][index])
+    own = result.settings.get("unit_system", "SI") != "SI"
+    return f"d = {diameter:.3g}" if own else f"{_MILLIMETRES * diameter:.3g} mm"
+
+
+def _draw_earlier(axis: Any, result: SegregationResult) -> None:
     c, measured = result.c, result.measured
-    if c.ndim == 1:
-        axis.plot(c, c["z"], color=FIT)
+    times = c["t"].values[[0, 5, 15, 40]] if measured is None else np.unique(measured["t"])
+    times = times[:: -(-len(times) // _MOST_TIMES)]
+    axis.lines[-1].set_label(f"{c['t'].values[-1]:.3g} s")
+    for time, colour in zip(
+        times, colormaps["autumn"](np.linspace(0.8, 0, len(times))), strict=True
+    ):
+        then = np.interp(time, c["t"], np.arange(len(c)))
+        first = min(int(then), len(c) - 2)
+        profile = c.values[first] + (then - first) * (c.values[first + 1] - c.values[first])
+        axis.plot(profile, c["z"], color=colour, lw=1, label=f"{time:.3g} s")
         if measured is not None:
-            axis.plot(
-                measured["c_large"], measured["z"], ".", ms=3, color=REFERENCE, rasterized=True
-            )
-    else:
-        times = c["t"].values[[0, 5, 15, 40, 100]] if measured is None else np.unique(measured["t"])
-        times = times[:: -(-len(times) // 6)]
-        for time, colour in zip(
-            times, colormaps["viridis"](np.linspace(0, 0.85, len(times))), strict=True
-        ):
-            axis.plot(c.interp(t=time), c["z"], color=colour, label=f"{time:.3g} s")
-            if measured is not None:
-                then = measured.isel(point=measured["t"] == time)
-                axis.plot(then["c_large"], then["z"], ".", ms=3, color=colour, rasterized=True)
-        axis.legend(frameon=False, fontsize=8)
-    axis.set(xlabel=_SHARE, ylabel="height z [m]", xlim=(-0.02, 1.02))
+            points = measured.isel(point=measured["t"] == time)
+            axis.plot(points["c_large"], points["z"], ".", ms=3, color=colour, rasterized=True)

@@ -4,8 +4,9 @@ import numpy as np
 import xarray as xr
 
 from grainflow.apparatus.layers import Heap
+from grainflow.physics.mixture import Blend
+from grainflow.segregation.measures import degree_of, label, shares_in
 from grainflow.segregation.problem import SegregationProblem
-from grainflow.segregation.result import degree_of
 from grainflow.solvers.marching import at_heights, cells_for, centres, march
 from grainflow.solvers.steady_column import ROWS, steady_profile
 from grainflow.tuning import TUNING
@@ -17,38 +18,48 @@ _ALONG_HEAP = np.linspace(0, 0.995, 200)
 
 def stops_of(problem: SegregationProblem) -> np.ndarray:
     """The values of s at which results are given."""
-    return np.linspace(0, problem.until, 101) if problem.until else -np.log1p(-_ALONG_HEAP)
+    end = problem.until or problem.layer.chute_length
+    return np.linspace(0, end, 101) if end else -np.log1p(-_ALONG_HEAP)
 
 
-def labelled(problem: SegregationProblem, c: np.ndarray) -> xr.DataArray:
+def labelled(problem: SegregationProblem, c: np.ndarray, listed: bool) -> xr.DataArray:
+    """If the sizes were `listed`, each has its share."""
     layer = problem.layer
     axes = [("z", np.linspace(0, layer.height, c.shape[-1]), {"units": "m"})]
     if isinstance(layer, Heap):
         axes.insert(0, ("x", _ALONG_HEAP * layer.length, {"units": "m"}))
+    elif layer.chute_length:
+        axes.insert(0, ("x", stops_of(problem), {"units": "m"}))
     elif problem.until:
         axes.insert(0, ("t", stops_of(problem), {"units": "s"}))
-    return xr.DataArray(c, axes, name="c_large", attrs={"long_name": "share of large grains"})
+    return label(shares_in(layer.mixture, c), axes, layer.mixture, listed)
 
 
-def solve_classically(problem: SegregationProblem) -> np.ndarray:
+def solve_classically(problem: SegregationProblem, coarseness: int = 1) -> np.ndarray:
+    """The mixture's c. A `coarseness` takes so many times fewer cells."""
     layer, closure = problem.layer, problem.closure
     if problem.steady:
         c = steady_profile(layer, closure)
-        return c[:: len(c) // ROWS]
-    later = march(layer, closure, problem.start, stops_of(problem)[1:], cells_for(layer, closure))
-    return np.vstack([problem.start(HEIGHTS), at_heights(later, HEIGHTS)])
+        return c[..., :: c.shape[-1] // ROWS]
+    cells = cells_for(layer, closure) // coarseness
+    later = at_heights(march(layer, closure, problem.start, stops_of(problem)[1:], cells), HEIGHTS)
+    later = later / later.sum(0) if isinstance(layer.mixture, Blend) else later
+    return np.concatenate([problem.start(HEIGHTS)[..., None, :], later], axis=-2)
 
 
 def time_scales(problem: SegregationProblem) -> tuple[float, float]:
     """The s in which segregation, and in which diffusion, would cross the layer."""
-    layer, closure = problem.layer, problem.closure
-    z = layer.height * centres(20)
-    at = layer.local(np.full(20, layer.mixture.mean_large), z)
-    drift = np.abs([closure.drift(at._replace(c=0 * z + c)) for c in (0.1, 0.5, 0.9)]).mean(0)
+    layer, closure, mixture = problem.layer, problem.closure, problem.layer.mixture
+    z, drifts = layer.height * centres(20), []
+    for large in 0.1, 0.5, 0.9:
+        shares = np.zeros((len(mixture.sizes), len(z)))
+        shares[0], shares[-1] = 1 - large, large
+        pairs, field = closure.drifts(layer.mixed(shares, z))
+        drifts.append(np.abs(pairs).max() * np.abs(field))
     room = layer.height * layer.capacity(z)
-    return float(np.median(room / (drift + 1e-30))), float(
-        np.median(room * layer.height / closure.diffusivity(at))
-    )
+    diffusivity = closure.diffusivity(layer.mixed(np.outer(mixture.fractions, z**0), z))
+    crossing = np.median(room / (np.mean(drifts, axis=0) + 1e-30))
+    return float(crossing), float(np.median(room * layer.height / diffusivity))
 
 
 def settling_time(problem: SegregationProblem) -> float | None:
@@ -57,12 +68,12 @@ def settling_time(problem: SegregationProblem) -> float | None:
     A profile that turns over passes its final degree while upside down, so its own change counts.
     """
     layer, (crossing, diffusing) = problem.layer, time_scales(problem)
-    if not layer.CLOSED:
+    if not layer.CLOSED or layer.chute_length:
         return None
     times = np.append(0, np.geomspace(1e-3 * min(crossing, diffusing), 30 * diffusing, 400))
     c = march(layer, problem.closure, problem.start, times, cells_for(layer, problem.closure) // 2)
-    unsettled = TUNING.segregation.unsettled
-    degree = degree_of(c, layer.mixture.mean_large)
+    unsettled, shares = TUNING.segregation.unsettled, shares_in(layer.mixture, c)
+    degree, c = degree_of(shares), shares[-1]
     left = np.abs(degree - degree[-1])
     turned = np.mean((c[0] - c[0].mean()) * (c[-1] - c[-1].mean())) < -1e-6
     if turned or np.abs(np.diff(degree)).sum() > (1 + unsettled) * left[0]:

@@ -1,7 +1,8 @@
 """From settings to a checked problem."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,33 +15,20 @@ from grainflow.data.smoothing import denoise
 from grainflow.errors import InputError
 from grainflow.io.file import File
 from grainflow.io.profiles import spanning_profile
-from grainflow.physics.closures import (
-    Closure,
-    Custom,
-    Linear,
-    PressureCorrected,
-    SizeDensity,
-    Trewhela,
-)
+from grainflow.physics.closures import Closure, PressureCorrected
 from grainflow.physics.force_model import SPHERES, ForceModel
 from grainflow.physics.laws import Law
 from grainflow.physics.laws.base import tabulate_law
-from grainflow.physics.mixture import Mixture
+from grainflow.physics.mixture import Blend, Mixture, mean_diameter
+from grainflow.segregation.grains import mixture_of
+from grainflow.segregation.models import closure_of, packing_of
 from grainflow.segregation.settings import SegregationSettings
-from grainflow.settings import choice, key, quantity
+from grainflow.settings import quantity
 from grainflow.solvers.marching import Profile, centres
+from grainflow.solvers.steady_column import refuse_too_steep
 from grainflow.store.records import folder_of, read_record
 
-MODELS: dict[str, type[Closure]] = {
-    "force": ForceModel,
-    "linear": Linear,
-    "pressure-corrected": PressureCorrected,
-    "trewhela": Trewhela,
-    "size-density": SizeDensity,
-}
-HEAP_DIFFUSION = 0.046
-_ANY_DENSITY = 2500
-"""The density cancels unless a pressure is given, and then it is asked for."""
+_SAMPLES = 20_000
 
 
 @dataclass(frozen=True)
@@ -57,30 +45,31 @@ class SegregationProblem:
 
     @property
     def steady(self) -> bool:
-        return self.layer.CLOSED and self.until is None
+        return self.layer.CLOSED and not (self.until or self.layer.chute_length)
 
 
 def problem_of(given: SegregationSettings) -> SegregationProblem:
-    height = quantity("height", given.height)
     notes: list[str] = []
-    start, mean = _start(given, height, notes)
-    mixture = Mixture(
-        quantity("d_large", given.d_large),
-        quantity("d_small", given.d_small),
-        mean,
-        quantity(
-            "grain_density", _ANY_DENSITY if given.grain_density is None else given.grain_density
-        ),
-        quantity("density_ratio", given.density_ratio),
-    )
-    if mixture.d_small > mixture.d_large:
-        raise InputError("--d-small is larger than --d-large. Swap them.")
-    if mixture.d_large > height:
-        raise InputError("--d-large is larger than --height. Check the units of both.")
+    if given.turns is not None:
+        raise InputError("--turns needs the --flow of a drum. For a column, give --until.")
+    if given.height is None and (given.feed_rate is None or given.initial is not None):
+        raise InputError("Segregation needs --height, the depth of the layer, or a --flow.")
+    start, mean = None, None
+    if given.initial is not None:
+        start = initial_profile(given.initial, quantity("height", given.height), notes)
+        mean = float(start(centres(_SAMPLES)).mean())
+    mixture = mixture_of(given, mean, notes)
+    height = _height(given, mixture, notes)
     law, visited = _rheology(given.rheology)
-    layer = _layer(given, mixture, height, law, notes)
-    closure = _closure(given, layer, law)
-    closure.refuse_unsound(layer.local(0.5, height * centres(200)))
+    closure = closure_of(given, mixture, law)
+    law = law or (closure.law if isinstance(closure, ForceModel) else SPHERES)
+    layer = _layer(given, mixture, height, packing_of(given, mixture, closure), law, notes)
+    start = start or partial(_even, mixture)
+    closure.refuse_unsound(layer.local(_even(mixture, centres(200)), height * centres(200)))
+    if not closure.unknowns:  # a user's smaller diffusion is no sign of a wrong unit
+        refuse_too_steep(
+            layer, closure.at({"diffusion": max(closure.diffusion, Closure.diffusion)})
+        )
     loaded = layer.apparatus.lid or getattr(layer, "pressures", None) is not None
     if given.grain_density is None and (loaded or isinstance(closure, PressureCorrected)):
         raise InputError(
@@ -91,18 +80,34 @@ def problem_of(given: SegregationSettings) -> SegregationProblem:
         raise InputError(
             "A heap is steady and starts from its feed. Leave out --until and --initial."
         )
+    if layer.chute_length and (until or not layer.CLOSED):
+        raise InputError("--length is for a steady chute. Leave out --until and --feed-rate.")
     return SegregationProblem(layer, closure, start, until, visited, tuple(notes))
 
 
-def _start(given: SegregationSettings, height: float, notes: list[str]) -> tuple[Profile, float]:
-    stated = None if given.mean_large is None else quantity("mean_large", given.mean_large)
-    if given.initial is None:
-        if stated is None:
-            raise InputError(
-                "Give --mean-large, the share of large grains, or an --initial profile."
-            )
-        return lambda heights: np.full(heights.shape, stated), stated
-    initial: Any = given.initial
+def _even(mixture: Mixture | Blend, heights: np.ndarray) -> np.ndarray:
+    return mixture.c_of(np.multiply.outer(mixture.fractions, np.ones(heights.shape)))
+
+
+def _height(given: SegregationSettings, mixture: Mixture | Blend, notes: list[str]) -> float:
+    if given.height is None:
+        feed_rate = quantity("feed_rate", given.feed_rate)
+        height = Heap.flowing_depth(feed_rate, mean_diameter(mixture))
+        notes.append(f"At this feed rate the flowing layer is about {height:.2g} m deep.")
+    else:
+        height = quantity("height", given.height)
+        lone = "With --height given, the feed rate does not change the deposit. Leave it out."
+        notes += [lone] * (given.feed_rate is not None)
+    if mixture.sizes[-1] > height:
+        raise InputError(
+            f"The largest grains, of {mixture.sizes[-1]:g} m, are larger than the --height, "
+            f"{height:.3g} m. Check the units."
+        )
+    return height
+
+
+def initial_profile(initial: Any, height: float, notes: list[str]) -> Profile:
+    """From a table of z and c_large, or a function of z."""
     table = (
         None
         if callable(initial)
@@ -117,19 +122,17 @@ def _start(given: SegregationSettings, height: float, notes: list[str]) -> tuple
             else np.interp(z, table["z"], table["c_large"])
         )
 
-    sample = start(centres(20_000))
+    sample = start(centres(_SAMPLES))
     if not 0 <= sample.min() <= sample.max() <= 1:
         raise InputError("--initial must hold fractions from 0 to 1.")
-    if stated is not None and abs(stated - sample.mean()) > 0.01:
-        raise InputError(f"--initial has a mean of {sample.mean():.3g}. Leave out --mean-large.")
-    return start, float(sample.mean())
+    return start
 
 
-def _rheology(source: Any) -> tuple[Law, tuple[float, float] | None]:
+def _rheology(source: Any) -> tuple[Law | None, tuple[float, float] | None]:
     if source is None or isinstance(source, Law):
         if source is not None and source.unknowns:
             raise InputError(f"The rheology needs a value for {', '.join(source.unknowns)}.")
-        return source or SPHERES, None
+        return source, None
     if isinstance(source, str | Path):
         folder = folder_of(source)
         record = read_record(folder)
@@ -145,14 +148,20 @@ def _rheology(source: Any) -> tuple[Law, tuple[float, float] | None]:
 
 
 def _layer(
-    given: SegregationSettings, mixture: Mixture, height: float, law: Law, notes: list[str]
+    given: SegregationSettings,
+    mixture: Mixture | Blend,
+    height: float,
+    packing: float,
+    law: Law,
+    notes: list[str],
 ) -> Layer:
     slope = math.radians(units.degrees(given.slope or 0, "--slope"))
     overburden = quantity("overburden", given.overburden)
     shared: dict[str, Any] = {
         "mixture": mixture,
         "height": height,
-        "packing": quantity("packing", given.packing),
+        "packing": packing,
+        "chute_length": None if given.length is None else quantity("length", given.length),
         "apparatus": Apparatus(slope, lid=Lid(overburden) if overburden else None),
     }
     flows = [
@@ -165,7 +174,7 @@ def _layer(
     ):
         raise InputError(
             "Grains segregate only when sheared. Give one of --shear-rate, --slope, --profiles, "
-            "or --feed-rate with --heap-length."
+            "--flow, or --feed-rate with --heap-length."
         )
     if not flows:
         return Bagnold(**shared, inertial=Bagnold.inertial_on(abs(slope), law))
@@ -194,18 +203,3 @@ def _layer(
     return Profiled(
         **shared, z=table["z"], shear_rates=table["shear_rate"], pressures=table.get("pressure")
     )
-
-
-def _closure(given: SegregationSettings, layer: Layer, law: Law) -> Closure:
-    model: Any = given.model
-    if isinstance(model, str):
-        kind = MODELS[choice("model", model, MODELS)]
-        stated: dict[str, Any] = {key(k): value for k, value in kind.parse_fixed(given.fix).items()}
-        model = kind(**{name: stated[name] for name in kind.units if name in stated})
-        if isinstance(layer, Heap) and model.diffusion == Closure.diffusion:
-            model = model.given({"diffusion": HEAP_DIFFUSION})
-    elif not isinstance(model, Closure):
-        model = Custom(function=model)
-    if isinstance(model, ForceModel) and given.rheology is not None:
-        model = replace(model, law=law)
-    return replace(model.fixed(given.fix), diffusion_at=given.diffusion_at or model.diffusion_at)

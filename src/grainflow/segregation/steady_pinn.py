@@ -1,4 +1,4 @@
-"""The steady column's PINN: a shallow network for the logit of c, trained to second order."""
+"""The steady column's PINN: a shallow network for the logits of c, trained to second order."""
 
 import jax
 import jax.numpy as jnp
@@ -10,38 +10,42 @@ from grainflow.pinn.optimisers.base import Terms
 from grainflow.pinn.optimisers.levenberg import LevenbergMarquardt
 from grainflow.pinn.plan import Review, TrainingPlan
 from grainflow.segregation.classical import HEIGHTS
-from grainflow.segregation.mean import shift_for_mean
+from grainflow.segregation.mean import shifts_for_means
 from grainflow.segregation.problem import SegregationProblem
 from grainflow.solvers.marching import centres
-from grainflow.solvers.steady_column import fraction, peclet, steepness
+from grainflow.solvers.steady_column import even_logits, peclet, shares_of, steepness
 from grainflow.tuning import TUNING
 
 
 def plan_steady(problem: SegregationProblem, seed: int) -> TrainingPlan:
     layer, closure = problem.layer, problem.closure
-    mean, scale = layer.mixture.mean_large, max(peclet(layer, closure), 1.0)
+    means, scale = shares_of(even_logits(layer)), max(peclet(layer, closure), 1.0)
     heights, weights = _quadrature(max(40, int(scale / 3)))
-    even = steepness(layer, closure, np.full(len(heights), mean), heights)
+    even = steepness(layer, closure, np.outer(means, heights**0), heights)
     # Near a free surface the slope has no bound, and must not drown the rest.
-    emphasis = np.sqrt(weights) / np.hypot(1, even / scale)
+    emphasis = np.sqrt(weights) / np.hypot(1, np.abs(even).max(0) / scale)
 
-    def logits(network: MLP, at: Array) -> tuple[Array, Array]:
+    def shares(network: MLP, at: Array) -> tuple[Array, Array]:
+        """With the logits' slopes."""
         value, (slope,) = network.jet(at[None])
-        logit = scale * value[0]
-        return logit + shift_for_mean(logit[: len(heights)], weights, mean), scale * slope[0]
+        logits = scale * value
+        shifts = shifts_for_means(logits[:, : len(heights)], weights, means)
+        return shares_of(logits + shifts), scale * slope
 
     def residuals(network: MLP, *_: None) -> Terms:
-        logit, slope = logits(network, heights)
-        balanced = steepness(layer, closure, fraction(logit), jnp.asarray(heights))
-        return {"equation": emphasis * (slope - balanced)}
+        c, slopes = shares(network, heights)
+        balanced = steepness(layer, closure, c, jnp.asarray(heights))
+        return {"equation": (emphasis * (slopes - balanced)).ravel()}
 
     def review(network: MLP, *_: object) -> Review:
-        profile = jax.jit(lambda network: fraction(logits(network, np.append(heights, HEIGHTS))[0]))
-        return Review(network, True, np.asarray(profile(network))[len(heights) :])
+        profile = jax.jit(lambda network: shares(network, np.append(heights, HEIGHTS))[0])
+        return Review(
+            network, True, layer.mixture.c_of(np.asarray(profile(network))[:, len(heights) :])
+        )
 
     return TrainingPlan(
         model=_kinked_network(
-            np.random.default_rng(seed), mean, scale, heights, emphasis, even / scale
+            np.random.default_rng(seed), means, scale, heights, emphasis, even / scale
         ),
         residuals=residuals,
         context=None,
@@ -63,7 +67,7 @@ def _quadrature(panels: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _kinked_network(
     random: np.random.Generator,
-    mean: float,
+    means: np.ndarray,
     scale: float,
     heights: np.ndarray,
     emphasis: np.ndarray,
@@ -71,13 +75,16 @@ def _kinked_network(
 ) -> MLP:
     """Each swish unit is a soft kink. They start all over the layer, where a front would lie, and
     toward the top, and their sum starts with the `slope` that an even mixture would have."""
-    front = 1 - mean if slope.sum() > 0 else mean
+    fronts = np.cumsum(means)[:-1] if slope.sum() > 0 else 1 - np.cumsum(means)[:-1]
+    near = np.add.outer(
+        fronts, np.linspace(-4, 4, max(8 // len(fronts), 4)) / max(scale, 10)
+    ).ravel()
     tops = 0.25 ** np.arange(1, 9)
-    places = np.concatenate([centres(12), front + np.linspace(-4, 4, 8) / max(scale, 10), 1 - tops])
-    sharpness = np.concatenate([np.full(12, 10.0), np.full(8, max(scale / 2, 5)), 2 / tops])
+    places = np.concatenate([centres(12), near, 1 - tops])
+    sharpness = np.concatenate([np.full(12, 10.0), np.full(len(near), max(scale / 2, 5)), 2 / tops])
     sharpness *= random.uniform(0.9, 1.1, len(places)) * (-1) ** np.arange(len(places))
     first = np.column_stack([sharpness, -sharpness * places])
     slopes = swish(first @ [heights, np.ones(len(heights))])[1]
     basis = (slopes * np.sign(sharpness)[:, None] * emphasis).T
-    heads = np.linalg.lstsq(basis, slope * emphasis, rcond=1e-4)[0] / np.abs(sharpness)
-    return MLP(first, np.zeros((0, len(first), len(first) + 1)), np.append(heads, 0)[None])
+    heads = np.linalg.lstsq(basis, (slope * emphasis).T, rcond=1e-4)[0].T / np.abs(sharpness)
+    return MLP(first, np.zeros((0, len(first), len(first) + 1)), np.pad(heads, ((0, 0), (0, 1))))

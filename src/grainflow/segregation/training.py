@@ -4,6 +4,7 @@ import jax
 import numpy as np
 
 from grainflow.errors import InputError
+from grainflow.physics.mixture import Blend
 from grainflow.pinn.loop import train
 from grainflow.progress import Watcher
 from grainflow.segregation.problem import SegregationProblem
@@ -14,6 +15,12 @@ def solve_by_pinn(
     problem: SegregationProblem, given: SegregationSettings, watch: Watcher | None
 ) -> tuple[np.ndarray, list[dict[str, float]]]:
     """c on the classical solver's points, and the history of training."""
+    blend = isinstance(problem.layer.mixture, Blend)
+    if problem.layer.chute_length or (blend and (given.recipe == "paper" or not problem.steady)):
+        raise InputError(
+            "The PINN solves no chute, and over two sizes only in a steady column with --recipe "
+            "fast. Use --solver classical."
+        )
     if given.recipe == "paper":
         from grainflow.segregation.paper import plan_published
 

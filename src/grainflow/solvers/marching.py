@@ -1,4 +1,4 @@
-"""Finite volumes for a layer that changes in time, or along a heap."""
+"""Finite volumes for a layer that changes in time, along a chute, or along a heap."""
 
 import warnings
 from collections.abc import Callable
@@ -8,11 +8,15 @@ import numpy as np
 from grainflow.apparatus.layers import Layer
 from grainflow.errors import ConvergenceError
 from grainflow.physics.closures import Closure
+from grainflow.solvers.exchange import exchange_flux, fitted_conductance
 from grainflow.solvers.steady_column import peclet
 from grainflow.tuning import TUNING
 
 type Profile = Callable[[np.ndarray], np.ndarray]
-"""c as a function of the height, from 0 to 1."""
+"""The mixture's c as a function of the height, from 0 to 1."""
+
+_SAMPLES = 8
+"""Of the start, in each cell."""
 
 
 def centres(cells: int) -> np.ndarray:
@@ -20,8 +24,12 @@ def centres(cells: int) -> np.ndarray:
 
 
 def cells_for(layer: Layer, closure: Closure) -> int:
-    tuning = TUNING.segregation
-    return int(np.clip(tuning.cells_per_front * peclet(layer, closure), *tuning.cells))
+    """Fewer for many sizes, since a step's cost grows as their square or faster."""
+    tuning, (fewest, most) = TUNING.segregation, TUNING.segregation.cells
+    wanted = tuning.cells_per_front * peclet(layer, closure)
+    most = most if wanted < tuning.shock * most else fewest  # no grid would resolve it
+    cells = np.clip(wanted, fewest, most) / (len(layer.mixture.sizes) - 1) ** 0.5
+    return int(cells)
 
 
 def march(
@@ -29,53 +37,61 @@ def march(
 ) -> np.ndarray:
     """Cell averages of c at each of the rising `stops` of s, from `start` at s = 0.
 
-    The flux is exponentially fitted: second order, exact for a logistic front, and unable to
-    take c out of [0, 1] however thin the front.
+    They are (stops, cells), with the sizes of a blend before those.
     """
     from scipy.integrate import ODEintWarning, odeint  # slow to load, and steady runs need none
 
     step, faces = layer.height / cells, np.linspace(0, layer.height, cells + 1)
-    sinking = layer.sinking(faces)
-    capacity = step if layer.CLOSED else np.diff(sinking)
+    sinking, free = layer.sinking(faces), len(layer.mixture.sizes) - 1
+    capacity = step * layer.capacity(layer.height * centres(cells))
+    capacity = capacity if layer.CLOSED else np.diff(sinking)
     faces, sinking = faces[1:-1], sinking[1:-1]
 
-    def rate(c: np.ndarray, s: float) -> np.ndarray:
-        below, above = c[:-1], c[1:]
-        at = layer.local(np.clip((below + above) / 2, 0, 1), faces, s)
-        drift, conductance = closure.drift(at), closure.diffusivity(at) / step
-        spreading = (
-            _fitted_conductance(drift, conductance)
-            + _fitted_conductance(sinking, conductance)
-            - conductance
-        )
-        flux = drift * (below + above - 2 * below * above) / 2 - spreading * (above - below)
-        carried, change = sinking * (above - below) / 2, np.zeros(cells)
-        change[:-1] -= flux + carried
-        change[1:] += flux - carried
-        return change / capacity
+    def rate(state: np.ndarray, s: float) -> np.ndarray:
+        shares = _with_smallest(state.reshape(cells, free).T)
+        below, above = shares[:, :-1], shares[:, 1:]
+        at = layer.mixed(np.clip((below + above) / 2, 0, 1), faces, s)
+        conductance, change = closure.diffusivity(at) / step, np.zeros(shares.shape)
+        flux, carried = exchange_flux(below, above, *closure.drifts(at), conductance), 0.0
+        if not layer.CLOSED:
+            flux -= (fitted_conductance(sinking, conductance) - conductance) * (above - below)
+            carried = sinking * (above - below) / 2
+        change[:, :-1] -= flux + carried
+        change[:, 1:] += flux - carried
+        return (change[1:] / capacity).T.ravel()
 
-    first = start(centres(8 * cells)).reshape(cells, 8).mean(1)
-    rtol, atol = TUNING.segregation.tolerances
+    first = np.atleast_2d(start(centres(_SAMPLES * cells)))[-free:]
+    first = first.reshape(free, cells, _SAMPLES).mean(2).T.ravel()
+    (rtol, atol), band = TUNING.segregation.tolerances, 2 * free - 1
     with warnings.catch_warnings(action="error", category=ODEintWarning):
         try:
             found = odeint(
-                rate, first, np.append(0, stops), ml=1, mu=1, rtol=rtol, atol=atol, mxstep=10**5
+                rate,
+                first,
+                np.append(0, stops),
+                ml=band,
+                mu=band,
+                rtol=rtol,
+                atol=atol,
+                mxstep=10**5,
             )
         except ODEintWarning as error:
             raise ConvergenceError(
                 "The time steps failed. Check the closure and the units."
             ) from error
-    return np.asarray(found)[1:]
+    later = np.asarray(found)[1:].reshape(len(stops), cells, free)
+    return layer.mixture.c_of(_with_smallest(np.moveaxis(later, 2, 0)))
 
 
-def _fitted_conductance(speed: np.ndarray, conductance: np.ndarray) -> np.ndarray:
-    half = np.abs(speed) / (2 * conductance) + 1e-8
-    return conductance * half / np.tanh(half)
+def _with_smallest(others: np.ndarray) -> np.ndarray:
+    """The smallest size fills what the others leave."""
+    return np.concatenate([1 - others.sum(0, keepdims=True), others])
 
 
 def at_heights(averages: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """Cell averages, interpolated, and continued straight to the base and the top."""
-    ends = np.clip(1.5 * averages[:, [0, -1]] - 0.5 * averages[:, [1, -2]], 0, 1)
-    known = np.concatenate([[0], centres(averages.shape[1]), [1]])
-    rows = np.column_stack([ends[:, 0], np.clip(averages, 0, 1), ends[:, 1]])
-    return np.array([np.interp(heights, known, row) for row in rows])
+    """Cell averages, on the last axis, interpolated and continued straight to the base and top."""
+    flat = averages.reshape(-1, averages.shape[-1])
+    ends = np.clip(1.5 * flat[:, [0, -1]] - 0.5 * flat[:, [1, -2]], 0, 1)
+    known = np.concatenate([[0], centres(flat.shape[1]), [1]])
+    rows = np.column_stack([ends[:, 0], np.clip(flat, 0, 1), ends[:, 1]])
+    return np.reshape([np.interp(heights, known, row) for row in rows], (*averages.shape[:-1], -1))

@@ -21,11 +21,13 @@ PATHS = (
     "outlines",
     "sensors",
     "profiles",
+    "sieve",
+    "flow",
     "initial",
     "measured",
     "rheology",
 )
-_JOINED = {"skip_frames": ",", "drum_axis": ":"}
+_JOINED = {"skip_frames": ",", "drum_axis": ":", "sizes": ",", "fractions": ","}
 _TOKEN = re.compile(r"""#.*|'[^'\n]*'|"[^"\n]*\"""")
 _MEANT_ESCAPE = re.compile(r"\\\\|\\u[0-9a-fA-F]{4}")
 

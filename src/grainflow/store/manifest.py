@@ -64,8 +64,12 @@ def rheology_files(
     return ["curve.csv", *arrays, *_common(figures | {"outlines": verified}, trained=runs > 0)]
 
 
-def segregation_files(heap: bool, trained: bool, converged: bool = True) -> list[str]:
+def segregation_files(
+    heap: bool, trained: bool, converged: bool = True, every: bool = False
+) -> list[str]:
+    """With `every`, also those that results have had since format 5, where they apply."""
     tables = ["profile.csv"] * converged + ["deposit.csv"] * (converged and heap)
+    tables += ["band.csv", "degree.csv", "discharge.csv", "animation.gif"] * every
     return ["concentration.nc", *tables, *_common({"profile": converged}, trained)]
 
 

@@ -28,9 +28,9 @@ def _from_3(record: Record) -> Record:
 
 
 def _from_4(record: Record) -> Record:
-    """No run said whether it showed creep."""
+    """No run said whether it showed creep, and no mixture had a band or samples."""
     if record["kind"] != "rheology":
-        return record
+        return dict.fromkeys(("degree_band", "rsd", "rsd_band")) | record
     return record | {"runs": [{"creep": None} | run for run in record["runs"]]}
 
 

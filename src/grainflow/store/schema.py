@@ -96,6 +96,9 @@ class RheologyRecord(TypedDict):
 
 class SegregationRecord(TypedDict):
     degree_of_segregation: float
+    degree_band: list[float] | None
+    rsd: float | None
+    rsd_band: list[float] | None
     segregation_time: float | None
     outside_range: list[str]
     measured: dict[str, list[float]] | None

@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from grainflow.tuning.apparatus import Drums, Layers, Steady
 from grainflow.tuning.budget import Budget, Intervals
 from grainflow.tuning.checks import Checks
+from grainflow.tuning.concentration import ProfileFit
 from grainflow.tuning.film import Faults, Motion, Outline
 from grainflow.tuning.forward import Forward, Verification
 from grainflow.tuning.network import Loss, Network, PaperRecipe
 from grainflow.tuning.observing import Boundaries, Observing, SurfaceSpeed
-from grainflow.tuning.segregation import Segregation, SegregationNetworks
+from grainflow.tuning.segregation import Parcels, Segregation, SegregationNetworks
 from grainflow.tuning.stress import Grains, Slips, StressSolve
 
 
@@ -42,6 +43,8 @@ class Tuning:
     forward: Forward = field(default_factory=Forward)
     verification: Verification = field(default_factory=Verification)
     segregation: Segregation = field(default_factory=Segregation)
+    parcels: Parcels = field(default_factory=Parcels)
+    profile_fit: ProfileFit = field(default_factory=ProfileFit)
     segregation_networks: SegregationNetworks = field(default_factory=SegregationNetworks)
 
 

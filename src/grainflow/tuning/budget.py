@@ -57,10 +57,8 @@ class Budget:
     """Spacers, and glass that bows."""
     wall_friction: str = "10%"
     """A tilted-plate test."""
-    lid_pressure: str = "1%"
-    """A weighed lid."""
-    lid_stress: str = "1%"
-    """A force or torque sensor."""
+    lid: str = "1%"
+    """Its pressure and its shear stress: a weighed lid, and a force or torque sensor."""
     slope: str = "0.2deg"
     """A spirit level or a plumb line."""
 

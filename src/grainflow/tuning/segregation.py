@@ -5,12 +5,42 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Segregation:
-    """The classical solvers, and the fit to profiles."""
+    """The default closure, the classical solvers, and the fit to profiles."""
 
+    saturation: float = 1.25
+    """k in the default closure's tanh(k ln R)."""
+    surface_load: float = 0.6
+    """Layers of grains: the load that it adds at a free surface."""
+    packing: tuple[float, float, float] = (0.565, 0.2, 0.64)
+    """Of flowing spheres of one size, its gain with their relative variance, and its limit."""
+    likeness: tuple[float, float] = (0.1, 0.3)
+    """Logarithms of the size and density ratios within which size-density is brought to zero."""
+    heap_depths: tuple[float, float] = (0.0, 15.0)
+    """Layers of grains: the loads under which the closures of heaps were measured."""
+    heap_depth: float = 4.1
+    """A heap's flowing depth over d, at a feed rate of d sqrt(g d)."""
+    percolation_misses: tuple[float, float] = (2.0, 1.6)
+    """The factors by which its velocity may be off: on a heap, and in any other flow."""
+    heap_model_misses: tuple[float, float] = (1.5, 5.0)
+    """The same for the closures that were measured on heaps,"""
+    force_misses: tuple[float, float] = (3.0, 3.0)
+    """for the force model,"""
+    trewhela_misses: tuple[float, float] = (6.0, 6.0)
+    """and for Trewhela's."""
+    rough: int = 3
+    """Times fewer cells, for the solves that give the band."""
+    trials: int = 7
+    """Values that a search tries before it refines."""
+    search_tolerance: float = 2e-3
+    """Of the step between them."""
+    local_miss: float = 0.1
+    """In c, where it is a half: what no factor on the velocity explains, as beside a bed."""
     cells: tuple[int, int] = (800, 4000)
     """The fewest and the most of a transient column."""
     cells_per_front: int = 12
     """Across the width of a front, between those limits."""
+    shock: float = 20.0
+    """A front that would need so many times the most cells is a shock, and gets the fewest."""
     tolerances: tuple[float, float] = (1e-7, 1e-9)
     """Relative and absolute, of the time steps."""
     unsettled: float = 0.1
@@ -53,3 +83,51 @@ class SegregationNetworks:
     """Its peak learning rate."""
     weights: tuple[float, float] = (0.25, 3.0)
     """Of the flux at the top, and of the starting profile, against the balance."""
+
+
+@dataclass(frozen=True)
+class Parcels:
+    """A mixture in a plane flow."""
+
+    spacing: float = 0.5
+    """Mean diameters between parcels,"""
+    parcels: tuple[int, int] = (3000, 20_000)
+    """as long as there are between so many."""
+    reach: float = 3.0
+    """Spacings beyond which two parcels are no neighbours."""
+    frames: int = 60
+    """That are kept, after the first."""
+    shown: float = 1.5
+    """Spacings: the step of their grid,"""
+    most_shown: int = 200
+    """which has at most so many points along a side."""
+    turn: float = 0.5
+    """The most by which a step turns or stretches a parcel,"""
+    fast: float = 0.95
+    """in this share of the flow."""
+    flowing: float = 0.1
+    """Of the shear rate at that quantile. Slower grains do not set the step."""
+    least_strain: float = 1e-3
+    """Grains that would shear less in the whole run exchange nothing."""
+    least_load: float = 1e-3
+    """Layers of grains, at a free surface."""
+    leaving: float = 0.02
+    """Of the typical speed. Slower parcels at the edge of the grid have met a wall,"""
+    grazing: float = 0.3
+    """as have those that cross it with a smaller share of their own speed."""
+    draining: float = 0.05
+    """Once this share of the grains has left, the degree is that of the discharge."""
+    inflow: float = 0.3
+    """The share by which the grains may outgrow the parcels before others must have entered."""
+    beyond: float = 1e-2
+    """The weight, in a stream function, of velocities that are continued beyond the grains."""
+    among: float = 0.1
+    """A parcel starts where at least this share of the nearest points hold grains."""
+    least_closed: float = 0.5
+    """The share of a steady flow whose streamlines must close."""
+    stagnant: float = 0.05
+    """Of the RMS speed. Slower parcels are no longer held to their streamline."""
+    fewest_grains: int = 4
+    """Across the flow."""
+    other_size: float = 1.5
+    """The factor between the mixture's diameter and the flow's own that earns a remark."""

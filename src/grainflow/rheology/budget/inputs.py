@@ -13,12 +13,11 @@ from grainflow.gravity import is_earthly
 from grainflow.settings import assignments, choice, unit_of
 from grainflow.tuning import TUNING
 
-_INPUTS = (
-    "grain_diameter packing scale frame_interval velocity wall_gap wall_friction slope "
-    "lid_pressure lid_stress"
-)
+_INPUTS = "grain_diameter packing scale frame_interval velocity wall_gap wall_friction slope"
 TYPICAL: dict[str, str] = {name: getattr(TUNING.budget, name) for name in _INPUTS.split()}
 """The standard deviations of measured data, where the user states none."""
+
+TYPICAL |= dict.fromkeys(("lid_pressure", "lid_stress"), TUNING.budget.lid)
 
 _PERCENT_ONLY = ("scale", "frame_interval", "velocity")
 

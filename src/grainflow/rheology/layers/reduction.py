@@ -55,6 +55,12 @@ class LayerSolution:
         seen = problem.depth >= min(max(problem.profile.depth[0], loose), problem.depth[-1])
         return seen & (rate >= _TUNING.flowing * rate[seen].max())
 
+    @property
+    def below_yield(self) -> np.ndarray:
+        """The cells, down to the last measured depth, in which mu is below the law's at rest."""
+        problem = self.problem
+        return (self.mu < self.law(np.zeros(1))) & (problem.depth < problem.profile.depth[-1])
+
     def inertial_percentiles(self, percentiles: Sequence[float]) -> np.ndarray:
         return np.percentile(self.inertial[self.flowing], percentiles)
 
@@ -118,10 +124,11 @@ class LayerSolution:
         return {name: problem.deviations[name] for name in _SHARED_INPUTS} | {SURFACE_OFFSET: top}
 
     def _list_errors(self, on_curve: np.ndarray) -> dict[str, np.ndarray]:
-        """A profile cannot show that its grains are a continuum, so real grains' floor applies."""
+        """Only a sharp end to the flow shows a continuum. Elsewhere real grains' floor applies."""
         errors = {k: size * self._derivative(k) for k, size in self.input_errors.items() if size}
         errors["velocity_bias"] = self.problem.deviations["velocity"] * self._derivative("velocity")
-        level = errors_of_level(np.asarray(self.law(CURVE_NODES)), granular=1.0)
+        sharp = self.below_yield.any() and not self.values.get(AMPLITUDE)
+        level = errors_of_level(np.asarray(self.law(CURVE_NODES)), granular=float(not sharp))
         if self.values.get(AMPLITUDE):
             fast_end = self.inertial_percentiles([90])
             level["agitation"] = error_of_agitation(rise_of(self.law), fast_end)

@@ -48,8 +48,8 @@ def summarise_layer(
 
 
 def _creep_in(solution: LayerSolution, non_local: bool) -> Creep:
-    problem, below = solution.problem, solution.mu < solution.law(np.zeros(1))
-    if not (below & (problem.depth < problem.profile.depth[-1])).any():
+    problem, below = solution.problem, solution.below_yield
+    if not below.any():
         return "out of reach"
     gained = (solution.shear_rate * below).sum() * problem.faces[1]
     return "visible" if non_local and gained > problem.noise.min() else "not visible"
