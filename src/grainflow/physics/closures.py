@@ -10,6 +10,7 @@ import numpy as np
 from grainflow.arrays import Array
 from grainflow.errors import InputError
 from grainflow.gravity import GRAVITY
+from grainflow.physics.constitutive import inertial_number
 from grainflow.physics.mixture import Local, mean_diameter
 from grainflow.physics.parameters import Parameter, Parametric
 from grainflow.settings import choice
@@ -98,7 +99,7 @@ class Pairwise(Closure):
     """w_i = `segregation` rate sum_j pair(d_i, d_j) c_j, for any number of sizes."""
 
     def pair(self, larger: Array, smaller: Array) -> Array:
-        """A length, which is 0 for equal sizes."""
+        """It is 0 for equal sizes. Times the rate, it is a speed."""
         raise NotImplementedError
 
     def rate(self, at: Local) -> Array:
@@ -114,22 +115,28 @@ class Pairwise(Closure):
 
 
 class Percolation(Pairwise):
-    """The default. Small grains drop into the voids that shear opens, and less so under a load:
+    """The default. Small grains drop into the voids that shear opens, less so under a load, and
+    less so in fast, loose flow:
 
-        w = d_s tanh(k ln R) shear rate (1 - c) / (N + N_0),        N = p / (|grad p| mean diameter)
+        w = S (ln R / R) (1 - c) shear rate d / ((N + N_0) (1 + I / I_c)),      N = p / (|grad p| d)
 
-    It has the scaling of Trewhela et al. (2021), and was fitted to dry spheres on slopes.
+    d is the local mean diameter, and I takes the load N + N_0. It has the scaling of Trewhela et
+    al. (2021), and was fitted to dry spheres on slopes.
     """
 
-    TESTED = {"size ratio": (1.25, 3.5), DEPTH: (0.0, 25.0)}
+    segregation: Parameter = 3.2
+
+    TESTED = {"size ratio": (1.25, 3.0), DEPTH: (0.0, 25.0)}
     MISSES = _TUNING.percolation_misses
 
     def pair(self, larger: Array, smaller: Array) -> Array:
-        return smaller * np.tanh(_TUNING.saturation * np.log(larger / smaller))
+        return smaller / larger * np.log(larger / smaller)
 
     def rate(self, at: Local) -> Array:
-        layer = abs(at.pressure_gradient) * at.diameter
-        return at.shear_rate * layer / (at.pressure + _TUNING.surface_load * layer)
+        diameter, layer = at.diameter, abs(at.pressure_gradient) * at.diameter
+        load = at.pressure + _TUNING.surface_load * layer
+        inertial = inertial_number(at.shear_rate, load, diameter, at.mixture.grain_density)
+        return at.shear_rate * diameter * layer / load / (1 + inertial / _TUNING.loosening)
 
 
 class Linear(Pairwise):

@@ -7,14 +7,16 @@ import numpy as np
 import xarray as xr
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
+from scipy import ndimage
 
+from grainflow.data.region import nearest_filled
 from grainflow.report.style import REFERENCE, edges_of, panels
 from grainflow.segregation.measures import SIZE
 from grainflow.segregation.result import SegregationResult
 
 SHARE = "share of large grains c [-]"
 _NAMES = {"z": "height z", "t": "time t", "turns": "turns"}
-_FILLED = 0.35
+_FILLED = 0.45
 """Of the usual volume at a point. One with less is drawn as air."""
 
 _DPI, _MILLISECONDS, _MOST_FRAMES = 80, 100, 61
@@ -36,15 +38,19 @@ def pattern_of(result: SegregationResult) -> xr.DataArray:
         c = c.rename(SHARE)
     if volume is None:
         return c
-    c = c.where(volume > _FILLED * np.median(volume.values[volume.values > 0]))
+    # Parcels are not quite evenly spread, which would leave holes among the grains.
+    around = ndimage.uniform_filter(volume.values, (1, 3, 3))
+    filled = around > _FILLED * np.median(volume.values[volume.values > 0])
+    c = c.copy(data=[nearest_filled(one, np.isfinite(one)) for one in c.values]).where(filled)
     x, y = (np.flatnonzero(c.notnull().any(("t", other)).values) for other in "yx")
     return c.isel(x=slice(x[0], x[-1] + 1), y=slice(y[0], y[-1] + 1))
 
 
-def draw_pattern(axis: Any, field: xr.DataArray, result: SegregationResult) -> Any:
-    """The colours span all that the mixture can be, or all that a blend's mean diameter was."""
+def draw_pattern(axis: Any, pattern: xr.DataArray, frame: int, result: SegregationResult) -> Any:
+    """A plane flow's at one `frame`. The colours span all that a blend's mean diameter was."""
+    field = pattern[frame] if result.in_plane else pattern
     across, up = (field[name] for name in (("x", "y") if result.in_plane else field.dims))
-    limits = (0, 1) if field.name == SHARE else np.nanquantile(pattern_of(result), [0.002, 0.998])
+    limits = (0, 1) if field.name == SHARE else np.nanquantile(pattern, [0.002, 0.998])
     image = axis.imshow(
         field.transpose(up.name, across.name).values,
         "coolwarm",
@@ -74,7 +80,7 @@ def animate(result: SegregationResult, path: Path) -> None:
     """
     pattern = pattern_of(result)
     figure, axes = panels(1, 2 - result.in_plane, (6.4, 5) if result.in_plane else (9, 3.6))
-    image = draw_pattern(axes[0], pattern[0] if result.in_plane else pattern, result)
+    image = draw_pattern(axes[0], pattern, 0, result)
     figure.colorbar(image, label=str(pattern.name))
     if result.in_plane:
         moving = [image, axes[0].title]

@@ -36,9 +36,17 @@ def profile_figure(result: SegregationResult) -> Figure:
     figure, axes = panels(1, count, (5.2 * count, 4))
     _draw_outcome(axes[0], result)
     if count > 1:
-        mesh = draw_pattern(axes[1], pattern[-1] if result.in_plane else pattern, result)
+        mesh = draw_pattern(axes[1], pattern, _telling_frame(result), result)
         figure.colorbar(mesh, label=str(pattern.name))
     return figure
+
+
+def _telling_frame(result: SegregationResult) -> int:
+    """The last that holds half of the grains."""
+    if result.volume is None:
+        return 0
+    held = result.volume.sum(("x", "y")).values
+    return int(np.flatnonzero(held >= held[0] / 2)[-1])
 
 
 def _draw_outcome(axis: Any, result: SegregationResult) -> None:

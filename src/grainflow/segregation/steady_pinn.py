@@ -23,7 +23,9 @@ def plan_steady(problem: SegregationProblem, seed: int) -> TrainingPlan:
     heights, weights = _quadrature(max(40, int(scale / 3)))
     even = steepness(layer, closure, np.outer(means, heights**0), heights)
     # Near a free surface the slope has no bound, and must not drown the rest.
-    emphasis = np.sqrt(weights) / np.hypot(1, np.abs(even).max(0) / scale)
+    topmost = np.outer(np.eye(len(means))[-1], heights**0)
+    steepest = np.abs([even, steepness(layer, closure, topmost, heights)]).max((0, 1))
+    emphasis = np.sqrt(weights) / (1 + (steepest / scale) ** 2)
 
     def shares(network: MLP, at: Array) -> tuple[Array, Array]:
         """With the logits' slopes."""
@@ -79,7 +81,7 @@ def _kinked_network(
     near = np.add.outer(
         fronts, np.linspace(-4, 4, max(8 // len(fronts), 4)) / max(scale, 10)
     ).ravel()
-    tops = 0.25 ** np.arange(1, 9)
+    tops = 0.5 ** np.arange(2, 17)
     places = np.concatenate([centres(12), near, 1 - tops])
     sharpness = np.concatenate([np.full(12, 10.0), np.full(len(near), max(scale / 2, 5)), 2 / tops])
     sharpness *= random.uniform(0.9, 1.1, len(places)) * (-1) ** np.arange(len(places))

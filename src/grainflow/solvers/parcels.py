@@ -41,9 +41,14 @@ def neighbours(along: np.ndarray, across: np.ndarray, spacing: float, number: in
 
 
 def exchange(
-    shares: np.ndarray, faces: np.ndarray, rates: Rates, spacing: float, step: float, drifting: bool
+    shares: np.ndarray,
+    faces: np.ndarray,
+    rates: Rates,
+    spacing: float,
+    step: np.ndarray,
+    drifting: bool,
 ) -> None:
-    """One explicit step across the `faces`, in place. Sizes segregate only if `drifting`."""
+    """One explicit `step` across each of the `faces`, in place. Sizes part if `drifting`."""
     below, above = shares[:, faces[0]], shares[:, faces[1]]
     pairs, field, diffusivity = rates((below + above) / 2, faces)
     conductance = diffusivity / spacing

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 class Segregation:
     """The default closure, the classical solvers, and the fit to profiles."""
 
-    saturation: float = 1.25
-    """k in the default closure's tanh(k ln R)."""
-    surface_load: float = 0.6
-    """Layers of grains: the load that it adds at a free surface."""
+    surface_load: float = 1.5
+    """Layers of grains: the load that the default closure adds at a free surface."""
+    loosening: float = 0.1
+    """The I at which it halves the velocity."""
     packing: tuple[float, float, float] = (0.565, 0.2, 0.64)
     """Of flowing spheres of one size, its gain with their relative variance, and its limit."""
     likeness: tuple[float, float] = (0.1, 0.3)
@@ -97,6 +97,8 @@ class Parcels:
     """Spacings beyond which two parcels are no neighbours."""
     frames: int = 60
     """That are kept, after the first."""
+    portions: int = 40
+    """In which a discharge is reported, each of at least so many parcels."""
     shown: float = 1.5
     """Spacings: the step of their grid,"""
     most_shown: int = 200
@@ -107,8 +109,8 @@ class Parcels:
     """in this share of the flow."""
     flowing: float = 0.1
     """Of the shear rate at that quantile. Slower grains do not set the step."""
-    least_strain: float = 1e-3
-    """Grains that would shear less in the whole run exchange nothing."""
+    seldom: int = 8
+    """They exchange once in so many steps."""
     least_load: float = 1e-3
     """Layers of grains, at a free surface."""
     leaving: float = 0.02

@@ -181,12 +181,11 @@ def _units_of(flow: PlaneFlow) -> dict[str, dict[str, str]]:
 def _bin_discharge(
     carried: Carried, mixture: Mixture | Blend, listed: bool, unit: dict[str, str]
 ) -> xr.DataArray:
-    """Over the span before each frame, where anything left in it."""
-    frame, count = np.searchsorted(carried.times[:-1], carried.left_at), len(carried.times)
-    sums = np.array([np.bincount(frame, one, count) for one in carried.discharged])
-    some = sums.sum(0) > 0
-    sums = sums[:, some]
-    found = label(
-        (sums / sums.sum(0)).clip(0, 1), [("t", carried.times[some], unit)], mixture, listed
-    )
-    return found.assign_coords(volume=("t", sums.sum(0) * carried.parcel_area))
+    """In equal portions, each at the mean time at which it left."""
+    count = len(carried.left_at)
+    portion = np.arange(count) * min(_TUNING.portions, 1 + count // _TUNING.portions) // count
+    sums = np.array([np.bincount(portion, one) for one in (*carried.discharged, carried.left_at)])
+    parcels = np.bincount(portion)
+    *shares, times = sums / parcels
+    found = label(np.clip(shares, 0, 1), [("t", times, unit)], mixture, listed)
+    return found.assign_coords(volume=("t", parcels * carried.parcel_area))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +55,7 @@ class Transport:
     def evenly_mixed(self) -> Local:
         """Wherever the grains flow, at any time."""
         pressure, rate = self.flow.values[self.flow.inside][:, 2:].T
-        flowing = np.flatnonzero(rate >= _TUNING.flowing * np.quantile(rate, _TUNING.fast))
+        flowing = np.flatnonzero(rate >= self._creeping)
         flowing = flowing[:: 1 + len(flowing) // _TUNING.parcels[1]]
         shares = np.outer(self.mixture.fractions, np.ones(len(flowing)))
         return self.local(shares, pressure[flowing], rate[flowing])
@@ -125,10 +126,17 @@ class Transport:
 
         x, y = self.flow.up
         up, across = np.array([[x, y], [y, -x]]) @ places
-        sheared = state[1] * self.duration > _TUNING.least_strain
         for drifting, axes in (True, (up, across)), (False, (across, up)):
             faces = neighbours(*axes, spacing, number)
-            exchange(shares, faces[:, sheared[faces].any(0)], rates, spacing, step, drifting)
+            slow = (state[1] < self._creeping)[faces].all(0)
+            steps = step * np.where(slow, _TUNING.seldom * (number % _TUNING.seldom == 0), 1)
+            exchange(shares, faces[:, steps > 0], rates, spacing, steps[steps > 0], drifting)
+
+    @cached_property
+    def _creeping(self) -> float:
+        """The shear rate below which grains hardly flow."""
+        rate = self.flow.values[self.flow.inside][:, 3]
+        return _TUNING.flowing * float(np.quantile(rate, _TUNING.fast))
 
     def _steps_per_frame(self, closure: Closure, spacing: float) -> int:
         """Short enough for the exchange between parcels, and for their turning and stretching."""
