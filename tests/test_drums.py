@@ -136,3 +136,9 @@ def test_a_drum_and_an_incline_of_spheres_give_their_curve(tmp_path):
     deep = gf.load(tmp_path).evaluate(0.01, -0.03, 0, run=1)
     assert (deep["u"], deep["v"]) == pytest.approx((0.03 * rate, 0.01 * rate), rel=0.03)
     assert not deep["flowing"]
+    drum = result.fields_of(1).assign_attrs(result.runs[1].record.conditions)
+    mixed = gf.segregate(flow=drum, d_large="3mm", d_small="1.5mm", mean_large=0.5, turns=1)
+    core, rim = (
+        mixed.c[-1].sel(x=x, y=y, method="nearest") for x, y in ((0.004, -0.012), (0, -0.037))
+    )
+    assert core < 0.48 and rim > 0.55 and mixed.c.turns[-1] == pytest.approx(1)

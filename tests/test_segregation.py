@@ -19,6 +19,7 @@ from grainflow.solvers.marching import centres, march
 
 COLUMN = {"d_large": 0.004, "d_small": 0.002, "height": 0.1, "mean_large": 0.5}
 COLUMN |= {"shear_rate": 100, "grain_density": 1000, "packing": 0.55, "overburden": 53.955}
+COLUMN |= {"model": "force"}
 HEAP = {
     "d_large": 0.003,
     "height": 0.015,
@@ -115,7 +116,7 @@ def test_the_listing_as_written_from_public_parts(reference_data):
 
 @pytest.mark.parametrize(
     "model",
-    [gf.Trewhela(), gf.PressureCorrected(0.05, reference_pressure=100), gf.SizeDensity(0.2)],
+    [gf.Trewhela(0.3744), gf.PressureCorrected(0.05, reference_pressure=100), gf.SizeDensity(0.2)],
 )
 def test_steady_solver_agrees_with_scipy(model):
     def slopes(z, state):
@@ -139,7 +140,7 @@ def test_steady_solver_agrees_with_scipy(model):
 def test_closures_at_a_point_worked_by_hand():
     at = gf.Local(gf.Mixture(0.004, 0.002, 0.5, 1000), c=0.25, shear_rate=10.0, pressure=400.0)
     assert gf.Trewhela().velocity(at) == pytest.approx(
-        0.75 * 0.3744 * 0.613125 / 406.65118 * 1.523925
+        0.75 * 0.7125 * 0.613125 / 406.65118 * 1.523925
     )
     assert gf.PressureCorrected(reference_pressure=100).velocity(at) == pytest.approx(
         0.00135164, rel=1e-5
@@ -153,7 +154,7 @@ def test_closures_at_a_point_worked_by_hand():
     st.floats(1.2, 3),
     st.floats(0.1, 0.9),
     st.floats(5, 200),
-    st.sampled_from(["force", "linear", "trewhela"]),
+    st.sampled_from(["percolation", "force", "linear", "trewhela"]),
 )
 def test_large_grains_rise_and_keep_their_mean(ratio, mean, rate, model):
     c = solve(d_large=0.002 * ratio, mean_large=mean, shear_rate=rate, model=model).c.values

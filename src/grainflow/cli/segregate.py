@@ -10,10 +10,12 @@ from grainflow.cli.shared import Output, claim_output, progress_bar, tune_jax
 from grainflow.errors import ConvergenceError, InputError
 from grainflow.segregation.settings import SegregationSettings, settings_of
 
+_NOTHING_STATED = SegregationSettings()
+
 
 def segregate(
     *,
-    settings: Annotated[SegregationSettings, Parameter(name="*")],
+    settings: Annotated[SegregationSettings, Parameter(name="*")] = _NOTHING_STATED,
     measured: Path | None = None,
     free: tuple[str, ...] = (),
     output: Output,

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+_ASKEW = np.arctan((5**0.5 - 1) / 2)
+
 
 class Lattice(NamedTuple):
     x: np.ndarray
@@ -32,6 +34,14 @@ class Lattice(NamedTuple):
         return Lattice(
             *(centres[a] + step * (np.arange(n) - (n - 1) / 2) for a, n in enumerate(counts))
         )
+
+    def seeds(self, step: float) -> np.ndarray:
+        """(2, n): a square array of points over the same area, askew so that no row lines up."""
+        reach = np.hypot(*np.diff(self.edges).ravel()) / 2
+        line = np.arange(-reach, reach, step)
+        turned = (line + 1j * line[:, None]).ravel() * np.exp(1j * _ASKEW)
+        places = np.array([turned.real, turned.imag]) + self.edges.mean(1, keepdims=True)
+        return places[:, ((places > self.edges[:, :1]) & (places < self.edges[:, 1:])).all(0)]
 
     def sample(self, fields: np.ndarray, places: np.ndarray) -> np.ndarray:
         """`fields`, (y, x, k), at the places, as (k, n): linear inside, and level beyond."""

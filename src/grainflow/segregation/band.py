@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,8 +15,14 @@ def with_band(
     result: SegregationResult, closure: Closure, roughly: Callable[[Closure], SegregationResult]
 ) -> SegregationResult:
     """`roughly` solves again, on a coarser grid. Only the changes that it shows are used."""
+    return replace(result, spanner=partial(_find_band, result, closure, roughly))
+
+
+def _find_band(
+    result: SegregationResult, closure: Closure, roughly: Callable[[Closure], SegregationResult]
+) -> Band | None:
     if closure.MISSES is None:
-        return result
+        return None
     factor = closure.MISSES[result.deposit is None]
     scales = 1, 1 / factor, factor
     trials = [roughly(closure.at({"segregation": k * closure.segregation})) for k in scales]
@@ -39,5 +46,4 @@ def with_band(
         low, high = np.clip([low - local, high + local], 0, 1)
     degree, rsd = span(lambda one: one.degree).clip(0, 1), span(lambda one: one.rsd or 0.0).clip(0)
     rsds = None if result.rsd is None else tuple(rsd.tolist())
-    band = Band(line.copy(data=low), line.copy(data=high), tuple(degree.tolist()), rsds)
-    return replace(result, band=band)
+    return Band(line.copy(data=low), line.copy(data=high), tuple(degree.tolist()), rsds)

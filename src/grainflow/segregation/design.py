@@ -22,11 +22,8 @@ _TUNING = TUNING.segregation
 type Predict = Callable[[SegregationSettings], SegregationResult]
 
 
-def search(given: SegregationSettings, plainly: Predict, fully: Predict) -> SegregationResult:
-    """The prediction at the edge of what keeps the limit, or else at the best value.
-
-    It is made `fully`, with its band, and the trials are made `plainly`.
-    """
+def search(given: SegregationSettings, predict: Predict) -> SegregationResult:
+    """The prediction at the edge of what keeps the limit, or else at the best value."""
     if given.sample_size is None or given.rsd_limit is None or given.vary is None:
         raise InputError("A search needs --vary, --rsd-limit and --sample-size. Give all three.")
     limit, (name, low, high) = quantity("rsd_limit", given.rsd_limit), _range_of(given)
@@ -37,7 +34,7 @@ def search(given: SegregationSettings, plainly: Predict, fully: Predict) -> Segr
 
     @cache
     def excess(value: float) -> float:
-        return (plainly(at(value)).rsd or 0.0) - limit
+        return (predict(replace(at(value), solver="classical")).rsd or 0.0) - limit
 
     values = (np.geomspace if low > 0 else np.linspace)(low, high, _TUNING.trials).tolist()
     keeps = np.array([excess(value) <= 0 for value in values])
@@ -48,7 +45,7 @@ def search(given: SegregationSettings, plainly: Predict, fully: Predict) -> Segr
     ends = np.reshape([low] * int(keeps[0]) + edges + [high] * int(keeps[-1]), (-1, 2))
     spans = " or ".join(f"{start:.3g} to {end:.3g} {unit}".strip() for start, end in ends)
     value = edges[0] if edges else min(values, key=excess)
-    result = fully(at(value))
+    result = predict(at(value))
     answer = f"The RSD stays within {limit:.1%} for {flag(name)} from {spans}."
     if not keeps.any():
         answer = f"No {flag(name)} from {low:.3g} to {high:.3g} keeps the RSD within {limit:.1%}."

@@ -44,20 +44,19 @@ def segregate(
         The grains, the flow and the model, as `grainflow segregate --help` lists them.
     """
     given = settings_of(settings)
-    fully = partial(_predict, banded=True, watch=watch)
     if given.vary is None and given.rsd_limit is None:
-        return fully(given)
+        return _predict(given, watch)
 
     from grainflow.segregation.design import search
 
-    return search(given, lambda one: _predict(replace(one, solver="classical"), False, None), fully)
+    return search(given, _predict)
 
 
-def _predict(given: SegregationSettings, banded: bool, watch: Watcher | None) -> SegregationResult:
+def _predict(given: SegregationSettings, watch: Watcher | None = None) -> SegregationResult:
     if given.flow is not None:
         from grainflow.segregation.plane.prediction import predict_in_plane
 
-        return replace(predict_in_plane(given, banded, watch), inputs=inputs_of(vars(given)))
+        return replace(predict_in_plane(given, watch), inputs=inputs_of(vars(given)))
     problem = problem_of(given)
     if problem.closure.unknowns:
         raise InputError("The model has unknowns. Give them values, or use fit_segregation.")
@@ -70,7 +69,7 @@ def _predict(given: SegregationSettings, banded: bool, watch: Watcher | None) ->
         changed = replace(problem, closure=closure)
         return result_of(changed, given, solve_classically(changed, TUNING.segregation.rough))
 
-    return with_band(result, problem.closure, roughly) if banded else result
+    return with_band(result, problem.closure, roughly)
 
 
 def _by_pinn(

@@ -35,7 +35,6 @@ class SegregationResult(Result):
     degree: float
     """Of the last profile or field, of a heap's deposit, or of a silo's discharge."""
 
-    band: Band | None = None
     rsd: float | None = None
     """The largest relative standard deviation of a size's share between samples of that."""
 
@@ -56,6 +55,12 @@ class SegregationResult(Result):
 
     measured: xr.Dataset | None = None
     timer: Callable[[], float | None] = lambda: None
+    spanner: Callable[[], Band | None] = lambda: None
+
+    @cached_property
+    def band(self) -> Band | None:
+        """It costs three coarser solves. A fit, and a user's own closure, have none."""
+        return self.spanner()
 
     @cached_property
     def time(self) -> float | None:

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from grainflow.arrays import Array
-from grainflow.pinn.mlp import MLP, swish
+from grainflow.pinn.mlp import MLP
 from grainflow.pinn.optimisers.base import Terms
 from grainflow.pinn.optimisers.levenberg import LevenbergMarquardt
 from grainflow.pinn.plan import Review, TrainingPlan
@@ -16,6 +16,8 @@ from grainflow.solvers.marching import centres
 from grainflow.solvers.steady_column import even_logits, peclet, shares_of, steepness
 from grainflow.tuning import TUNING
 
+_SHALLOWEST = 1e-6
+
 
 def plan_steady(problem: SegregationProblem, seed: int) -> TrainingPlan:
     layer, closure = problem.layer, problem.closure
@@ -25,11 +27,11 @@ def plan_steady(problem: SegregationProblem, seed: int) -> TrainingPlan:
     # Near a free surface the slope has no bound, and must not drown the rest.
     topmost = np.outer(np.eye(len(means))[-1], heights**0)
     steepest = np.abs([even, steepness(layer, closure, topmost, heights)]).max((0, 1))
-    emphasis = np.sqrt(weights) / (1 + (steepest / scale) ** 2)
+    emphasis = np.sqrt(weights) / np.hypot(1, steepest / scale)
 
     def shares(network: MLP, at: Array) -> tuple[Array, Array]:
         """With the logits' slopes."""
-        value, (slope,) = network.jet(at[None])
+        value, slope = _along_height(network, at)
         logits = scale * value
         shifts = shifts_for_means(logits[:, : len(heights)], weights, means)
         return shares_of(logits + shifts), scale * slope
@@ -59,6 +61,14 @@ def plan_steady(problem: SegregationProblem, seed: int) -> TrainingPlan:
     )
 
 
+def _along_height(network: MLP, heights: np.ndarray) -> tuple[Array, Array]:
+    """Its outputs and their slopes. Below a free surface a logit goes as the logarithm of the
+    depth, which is therefore a second input."""
+    depth = 1 + _SHALLOWEST - heights
+    value, (direct, through_depth) = network.jet(np.array([heights, -np.log(depth)]))
+    return value, direct + through_depth / depth
+
+
 def _quadrature(panels: int) -> tuple[np.ndarray, np.ndarray]:
     """Gauss points, on even panels but for ever finer ones toward the top."""
     edges = np.concatenate([np.arange(panels) / panels, 1 - 0.3 ** np.arange(1, 8) / panels, [1]])
@@ -81,12 +91,12 @@ def _kinked_network(
     near = np.add.outer(
         fronts, np.linspace(-4, 4, max(8 // len(fronts), 4)) / max(scale, 10)
     ).ravel()
-    tops = 0.5 ** np.arange(2, 17)
-    places = np.concatenate([centres(12), near, 1 - tops])
-    sharpness = np.concatenate([np.full(12, 10.0), np.full(len(near), max(scale / 2, 5)), 2 / tops])
+    places = np.concatenate([centres(12), near, np.arange(1, 12)])
+    sharpness = np.repeat([10.0, max(scale / 2, 5), 2.0], [12, len(near), 11])
     sharpness *= random.uniform(0.9, 1.1, len(places)) * (-1) ** np.arange(len(places))
-    first = np.column_stack([sharpness, -sharpness * places])
-    slopes = swish(first @ [heights, np.ones(len(heights))])[1]
-    basis = (slopes * np.sign(sharpness)[:, None] * emphasis).T
-    heads = np.linalg.lstsq(basis, (slope * emphasis).T, rcond=1e-4)[0].T / np.abs(sharpness)
-    return MLP(first, np.zeros((0, len(first), len(first) + 1)), np.pad(heads, ((0, 0), (0, 1))))
+    of_depth = np.arange(len(places)) >= 12 + len(near)
+    first = np.column_stack([sharpness * ~of_depth, sharpness * of_depth, -sharpness * places])
+    hidden = np.zeros((0, len(first), len(first) + 1))
+    each = np.pad(np.diag(1 / np.abs(sharpness)), ((0, 0), (0, 1)))
+    basis = (_along_height(MLP(first, hidden, each), heights)[1] * emphasis).T
+    return MLP(first, hidden, np.linalg.lstsq(basis, (slope * emphasis).T, rcond=1e-4)[0].T @ each)

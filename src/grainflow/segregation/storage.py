@@ -81,4 +81,4 @@ def read(
     line, rsds = SegregationResult(**found).outcome, record["rsd_band"]
     low, high = (line.copy(data=stored[name].values) for name in ("band_low", "band_high"))
     band = Band(low, high, (degrees[0], degrees[1]), (rsds[0], rsds[1]) if rsds else None)
-    return SegregationResult(**found, band=band)
+    return SegregationResult(**found, spanner=lambda: band)

@@ -28,7 +28,7 @@ def cells_for(layer: Layer, closure: Closure) -> int:
     tuning, (fewest, most) = TUNING.segregation, TUNING.segregation.cells
     wanted = tuning.cells_per_front * peclet(layer, closure)
     most = most if wanted < tuning.shock * most else fewest  # no grid would resolve it
-    cells = np.clip(wanted, fewest, most) / (len(layer.mixture.sizes) - 1) ** 0.5
+    cells = np.clip(wanted, fewest, most) / max(len(set(layer.mixture.sizes)) - 1, 1) ** 0.5
     return int(cells)
 
 

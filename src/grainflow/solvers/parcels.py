@@ -51,7 +51,7 @@ def exchange(
     """One explicit `step` across each of the `faces`, in place. Sizes part if `drifting`."""
     below, above = shares[:, faces[0]], shares[:, faces[1]]
     pairs, field, diffusivity = rates((below + above) / 2, faces)
-    conductance = diffusivity / spacing
+    conductance = diffusivity / spacing / _TUNING.staggering
     # Each of a parcel's two faces may take half of it. Only the very top would ask for more.
     courant = (conductance + drifting * np.abs(pairs).max() * np.abs(field)) * step / spacing
     share = step / spacing / np.maximum(2 * courant, 1)

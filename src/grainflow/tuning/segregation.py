@@ -95,6 +95,8 @@ class Parcels:
     """as long as there are between so many."""
     reach: float = 3.0
     """Spacings beyond which two parcels are no neighbours."""
+    staggering: float = 1.27
+    """Neighbours lie a little to the side of each other, and so diffuse this much faster."""
     frames: int = 60
     """That are kept, after the first."""
     portions: int = 40

@@ -34,7 +34,7 @@ class Motion(Protocol):
 
 class Unsteady:
     def __init__(self, flow: PlaneFlow, spacing: float) -> None:
-        self.flow, every = flow, flow.lattice.with_step(spacing).places
+        self.flow, every = flow, flow.lattice.seeds(spacing)
         self.places = every[:, flow.lattice.sample(1.0 * flow.inside[0, ..., None], every)[0] > 0.5]
         speeds = np.hypot(*flow.values[flow.inside][:, :2].T)
         self._leaving = _TUNING.leaving * np.quantile(speeds, TUNING.observing.speed_quantile)
@@ -70,7 +70,7 @@ class Steady:
         beside[[0, -1]] |= inside[[0, -1]]
         beside[:, [0, -1]] |= inside[:, [0, -1]]
         sign = 1 if stream[inside].mean() > stream[beside].mean() else -1
-        every = self.lattice.with_step(spacing).places
+        every = self.lattice.seeds(spacing)
         level, among = self.lattice.sample(np.dstack([stream, inside]), every)
         at_rest = not np.ptp(stream[inside])
         closed = (among > _TUNING.among) & (sign * level > (sign * stream[beside]).max())

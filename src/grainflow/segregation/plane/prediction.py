@@ -31,9 +31,7 @@ _OF_LAYERS = "height packing shear_rate slope profiles feed_rate heap_length len
 _UNIT = re.compile(r"\d\s*[a-df-zµμ]", re.IGNORECASE)
 
 
-def predict_in_plane(
-    given: SegregationSettings, banded: bool, watch: Watcher | None
-) -> SegregationResult:
+def predict_in_plane(given: SegregationSettings, watch: Watcher | None) -> SegregationResult:
     flow, notes = plane_flow_of(given.flow), []
     _refuse_misfits(given, flow)
     start, mean = _start_of(given, flow, notes)
@@ -57,7 +55,7 @@ def predict_in_plane(
     result = replace(
         result, notes=remarks, reading=notes, settings=settings, flow=GriddedFlow(flow.fields)
     )
-    return with_band(result, closure, partial(solve, coarseness=2)) if banded else result
+    return with_band(result, closure, partial(solve, coarseness=2))
 
 
 def _refuse_misfits(given: SegregationSettings, flow: PlaneFlow) -> None:
