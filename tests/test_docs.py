@@ -121,7 +121,7 @@ def test_studies_are_valid(tmp_path):
 
 def test_links_and_flags_exist(run):
     commands = "demo", "fit", "fit-points", "compare", "inspect", "convert", "segregate"
-    commands += "simulate", "study"
+    commands += "concentration", "simulate", "study"
     known = set(re.findall(r"--[\w-]+", "".join(run(command, "--help")[1] for command in commands)))
     known |= {"--help", "--basilisk"}  # the second is a benchmark's
     for page in PAGES:

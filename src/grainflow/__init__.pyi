@@ -6,6 +6,8 @@ from .data.layout import scattered as scattered
 from .errors import ConvergenceError as ConvergenceError
 from .errors import GrainflowError as GrainflowError
 from .errors import InputError as InputError
+from .io.concentration.measure import concentration as concentration
+from .io.concentration.result import Concentration as Concentration
 from .io.inspection import inspect as inspect
 from .io.preparation import prepare as prepare
 from .io.reading import read as read

@@ -117,6 +117,25 @@ class SegregationKeywords(TypedDict, total=False):
     seed: int
 
 
+class ConcentrationKeywords(TypedDict, total=False):
+    """Of `io.concentration.settings.ConcentrationSettings`."""
+
+    bins: int
+    interval: Quantity | None
+    steady_after: Quantity | None
+    vertical: str | None
+    length_unit: str | None
+    time_step: Quantity | None
+    time_unit: str | None
+    large: str | None
+    pixel_scale: Quantity | None
+    frame_rate: Quantity | None
+    d_small: Quantity | None
+    crop: str | Sequence[Quantity] | None
+    rotate: Quantity | None
+    deposit: str | None
+
+
 class SimulationKeywords(TypedDict, total=False):
     """Of `simulation.settings.SimulationSettings`."""
 

@@ -25,6 +25,7 @@ _FRICTIONS = "wall_friction", "bed_friction", "left_right_friction"
 _MEASURES = {
     **dict.fromkeys([*_LENGTHS.split(), "pixel_scale"], _Measure("m")),
     **dict.fromkeys(_TIMES.split(), _Measure("s")),
+    "steady_after": _Measure("s", zero=True),
     "window": _Measure("m", zero=True),
     "gravity": _Measure("m/s**2"),
     "grain_density": _Measure("kg/m**3"),

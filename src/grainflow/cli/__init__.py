@@ -14,6 +14,7 @@ from cyclopts.config import Dict
 
 import grainflow as gf
 from grainflow.cli.compare import compare
+from grainflow.cli.concentration import concentration
 from grainflow.cli.data import convert, inspect
 from grainflow.cli.fit import demo, fit, fit_points
 from grainflow.cli.segregate import segregate
@@ -92,7 +93,7 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 for order, command in enumerate(
-    (demo, fit, fit_points, compare, inspect, convert, segregate, simulate, study)
+    (demo, fit, fit_points, compare, inspect, convert, segregate, concentration, simulate, study)
 ):
     app.command(command, sort_key=order)
 

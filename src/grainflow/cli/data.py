@@ -35,7 +35,7 @@ def inspect(
         TOML file with any of these options. Flags override it.
     """
     if figure:
-        _refuse_to_replace(figure, overwrite, data, case, conditions)
+        refuse_to_replace(figure, overwrite, data, case, conditions)
         if figure.suffix.lower() not in (".png", ".pdf", ".svg"):
             raise InputError(f"--figure {figure} must end in .png, .pdf or .svg.")
     from grainflow.io.preparation import open_flow
@@ -87,15 +87,19 @@ def convert(
 
     out = out if out.suffix.lower() == ".nc" else out / "observed.nc"
     with hold_lock(out.parent, out.name):
-        _refuse_to_replace(out, overwrite, data, case, conditions)
+        refuse_to_replace(out, overwrite, data, case, conditions)
         with progress_bar("Reading") as show:
             flow = gf.prepare(data, watch=show, **vars(conditions))
         write_netcdf(flow, out)
     print(*notes_of(flow), f"Wrote {out}", sep="\n")
 
 
-def _refuse_to_replace(
-    path: Path, overwrite: bool, data: Path, case: Path | None, conditions: Experiment
+def refuse_to_replace(
+    path: Path,
+    overwrite: bool,
+    data: Path,
+    case: Path | None = None,
+    conditions: Experiment = NOTHING_STATED,
 ) -> None:
     if path.exists():
         from grainflow.io.inputs import inputs_of

@@ -56,8 +56,8 @@ def coarse_grain_dump(description: Description, metres: float, seconds: float) -
         raise InputError(f"--vertical {up} needs the columns x, {up}, vx and v{up} in {source}.")
     column = {str(name): array.values for name, array in dump.variables.items()}
     diameter = _diameters(description, metres)
-    discs = _are_discs(dump, diameter)
-    size = _size(diameter, discs)
+    discs = are_discs(dump, diameter)
+    size = volume_of(diameter, discs)
     # Most of the mass, and so of the stress, is in the large grains (Rognon et al. 2007).
     mean = float(np.average(diameter, weights=size))
     thickness = 1.0 if discs else _thickness(dump, "z" if up == "y" else "y", diameter, mean)
@@ -82,22 +82,28 @@ def coarse_grain_dump(description: Description, metres: float, seconds: float) -
     return flow
 
 
+def stated_diameters(dump: xr.Dataset) -> np.ndarray | None:
+    if "diameter" not in dump and "radius" not in dump:
+        return None
+    diameter = dump["diameter"].values if "diameter" in dump else 2 * dump["radius"].values
+    if not (diameter > 0).all():
+        raise InputError(f"{source_of(dump)} has particles of no size. Dump the grains alone.")
+    return diameter.astype(float)
+
+
 def _diameters(description: Description, metres: float) -> np.ndarray:
-    dump = description.flow
-    if "diameter" in dump or "radius" in dump:
-        diameter = dump["diameter"].values if "diameter" in dump else 2 * dump["radius"].values
-        if not (diameter > 0).all():
-            raise InputError(f"{source_of(dump)} has particles of no size. Dump the grains alone.")
-        return diameter.astype(float)
-    return np.full(dump.sizes["particle"], description.number("grain_diameter") / metres)
+    if (diameter := stated_diameters(description.flow)) is not None:
+        return diameter
+    count = description.flow.sizes["particle"]
+    return np.full(count, description.number("grain_diameter") / metres)
 
 
-def _are_discs(dump: xr.Dataset, diameter: np.ndarray) -> bool:
+def are_discs(dump: xr.Dataset, diameter: np.ndarray) -> bool:
     spreads = (np.ptp(dump[axis].values) if axis in dump else 0 for axis in "yz")
     return bool(min(spreads) < _SAME * diameter.mean())
 
 
-def _size(diameter: np.ndarray, discs: bool) -> np.ndarray:
+def volume_of(diameter: np.ndarray, discs: bool) -> np.ndarray:
     return np.pi / 4 * diameter**2 if discs else np.pi / 6 * diameter**3
 
 
@@ -126,14 +132,14 @@ def _density(description: Description) -> float | None:
     dump, length = description.flow, description.text("length_unit")
     if description.self_consistent:
         diameter = _diameters(description, 1.0)
-        return float(dump["mass"].sum() / _size(diameter, _are_discs(dump, diameter)).sum())
+        return float(dump["mass"].sum() / volume_of(diameter, are_discs(dump, diameter)).sum())
     declared = dump.attrs.get("mass_unit") if length == dump.attrs.get("length_unit") else None
     if not (mass_unit := declared or ("kg" if units.spelled(length) == "m" else None)):
         return None
     metres = units.factor(length, "m", "--length-unit")
     diameter, mass = _diameters(description, metres), dump["mass"].values
     # In two dimensions LAMMPS gives a particle a sphere's mass, unless told to use a disc's.
-    ratios = [mass / _size(diameter, discs) for discs in {False, _are_discs(dump, diameter)}]
+    ratios = [mass / volume_of(diameter, discs) for discs in {False, are_discs(dump, diameter)}]
     uniform = [ratio for ratio in ratios if np.ptp(ratio) < _SAME * ratio.mean()] or ratios
     to_si = units.factor(mass_unit, "kg", "The dump") / metres**3
     found = [float(mass.sum() / (mass / ratio).sum()) * to_si for ratio in uniform]

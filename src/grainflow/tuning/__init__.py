@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from grainflow.tuning.apparatus import Drums, Layers, Steady
 from grainflow.tuning.budget import Budget, Intervals
 from grainflow.tuning.checks import Checks
-from grainflow.tuning.concentration import ProfileFit
+from grainflow.tuning.concentration import Colours, ProfileFit, Shares
 from grainflow.tuning.film import Faults, Motion, Outline
 from grainflow.tuning.forward import Forward, Verification
 from grainflow.tuning.network import Loss, Network, PaperRecipe
@@ -44,6 +44,8 @@ class Tuning:
     verification: Verification = field(default_factory=Verification)
     segregation: Segregation = field(default_factory=Segregation)
     parcels: Parcels = field(default_factory=Parcels)
+    shares: Shares = field(default_factory=Shares)
+    colours: Colours = field(default_factory=Colours)
     profile_fit: ProfileFit = field(default_factory=ProfileFit)
     segregation_networks: SegregationNetworks = field(default_factory=SegregationNetworks)
 

@@ -75,12 +75,7 @@ def choose_framing(
     """`diameter` and `crop`, as x0, x1, y0 and y1, are in the upright picture's pixels."""
     (picture,), name = film.take([0]), film.name
     height, width = np.rot90(picture, turns).shape
-    x0, x1, y0, y1 = map(round, crop or (0, width, 0, height))
-    if min(x0, y0) < 0 or x1 > width or y1 > height:
-        raise InputError(
-            f"--crop {x0}:{x1}:{y0}:{y1} leaves the picture, which is {width} x {height} pixels. "
-            "Give X0:X1:Y0:Y1 from its top left corner."
-        )
+    x0, x1, y0, y1 = edges_within(crop, width, height)
     least, most = _TUNING.grain_pixels
     cell, grain = round(CELL * max(diameter, least)), max(round(diameter), most)
     cells = (x1 - x0) // cell, (y1 - y0) // cell
@@ -93,6 +88,16 @@ def choose_framing(
     most = max(most, min(finest, int((pixels / len(film) / np.prod(cells)) ** 0.5 / CELL)))
     # What is left over goes at the top, where there is air.
     return Framing(picture.shape, turns, (x0, y1 - cells[1] * cell), cells, cell, min(grain, most))
+
+
+def edges_within(crop: Sequence[float] | None, width: int, height: int) -> list[int]:
+    x0, x1, y0, y1 = map(round, crop or (0, width, 0, height))
+    if min(x0, y0) < 0 or x1 > width or y1 > height:
+        raise InputError(
+            f"--crop {x0}:{x1}:{y0}:{y1} leaves the picture, which is {width} x {height} pixels. "
+            "Give X0:X1:Y0:Y1 from its top left corner."
+        )
+    return [x0, x1, y0, y1]
 
 
 def apparent_diameter(picture: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""The pictures of a video, a TIFF stack or a series of images, one at a time and in grey."""
+"""The pictures of a video, a TIFF stack or a series of images, one at a time."""
 
 import io
 import logging
@@ -48,20 +48,21 @@ class Pictures:
         return len(self.counts)
 
 
-def pictures_of(files: list[File], name: str) -> Pictures:
+def pictures_of(files: list[File], name: str, colour: bool = False) -> Pictures:
+    """In grey, or with `colour` in red, green and blue on a last axis, if they have those."""
     first = files[0]
     if files[1:]:
         _refuse_too_many(len(files), name)
-        return _series(files, name)
+        return _series(files, name, colour)
     if first.suffix in VIDEOS:
-        return Pictures(name, np.arange(_count_video(first)), partial(_from_video, first))
+        return Pictures(name, np.arange(_count_video(first)), partial(_from_video, first, colour))
     if first.suffix in STACKS:
-        with _open_stack(first) as (count, _):
-            return Pictures(name, np.arange(count), partial(_from_stack, first))
-    return _series(files, name)
+        with _open_stack(first, colour) as (count, _):
+            return Pictures(name, np.arange(count), partial(_from_stack, first, colour))
+    return _series(files, name, colour)
 
 
-def _series(files: list[File], name: str) -> Pictures:
+def _series(files: list[File], name: str, colour: bool) -> Pictures:
     files, numbers, counts, even = in_time(files)
     shown, notes = ", ".join(f"{number:g}" for number in numbers[:4]), []
     if missing := int(counts[-1]) + 1 - len(files):
@@ -72,13 +73,17 @@ def _series(files: list[File], name: str) -> Pictures:
             "--frame-rate. If the camera took others between them, give the rate of these."
         )
     return Pictures(
-        name, counts, lambda wanted: (_from_image(files[i]) for i in wanted), (*notes,), even
+        name,
+        counts,
+        lambda wanted: (_from_image(files[i], colour) for i in wanted),
+        (*notes,),
+        even,
     )
 
 
-def _from_image(file: File) -> np.ndarray:
+def _from_image(file: File, colour: bool) -> np.ndarray:
     if file.suffix in STACKS:
-        with _open_stack(file) as (count, page):
+        with _open_stack(file, colour) as (count, page):
             if count > 1:
                 raise InputError(f"{file} is a whole stack. Name one stack, or join them into one.")
             return page(0)
@@ -89,19 +94,20 @@ def _from_image(file: File) -> np.ndarray:
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise _damaged(file) from error
     # Pillow would keep only 8 bits of a colour.
-    picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH)
+    how = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE)
+    picture = cv2.imdecode(np.frombuffer(data, np.uint8), how)
     if picture is None:
         raise _damaged(file)
-    return picture
+    return picture[..., ::-1] if colour else picture
 
 
-def _from_stack(file: File, wanted: Iterable[int]) -> Iterator[np.ndarray]:
-    with _open_stack(file) as (_, page):
+def _from_stack(file: File, colour: bool, wanted: Iterable[int]) -> Iterator[np.ndarray]:
+    with _open_stack(file, colour) as (_, page):
         yield from map(page, wanted)
 
 
 @contextmanager
-def _open_stack(file: File) -> Iterator[tuple[int, Callable[[int], np.ndarray]]]:
+def _open_stack(file: File, colour: bool) -> Iterator[tuple[int, Callable[[int], np.ndarray]]]:
     """The number of pictures, and what reads one."""
     with file.open_stream() as stream:
         try:
@@ -131,10 +137,14 @@ def _open_stack(file: File) -> Iterator[tuple[int, Callable[[int], np.ndarray]]]
             if first.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
                 return picture.max() - picture.astype(np.float32)
             if first.photometric == tifffile.PHOTOMETRIC.PALETTE and first.colormap is not None:
-                return first.colormap.mean(0, dtype=np.float32)[picture.astype(int)]
+                palette = first.colormap.T if colour else first.colormap.mean(0, dtype=np.float32)
+                return palette[picture.astype(int)]
             if "S" in first.axes:
                 colours = np.moveaxis(picture, first.axes.index("S"), 0)
-                return colours[: len(colours) - len(first.extrasamples)].mean(0, dtype=np.float32)
+                colours = colours[: len(colours) - len(first.extrasamples)]
+                if colour and len(colours) == len("RGB"):
+                    return np.moveaxis(colours, 0, -1)
+                return colours.mean(0, dtype=np.float32)
             return picture
 
         yield max(count, promised), page
@@ -176,7 +186,7 @@ def _count_video(file: File) -> int:
         return count
 
 
-def _from_video(file: File, wanted: Iterable[int]) -> Iterator[np.ndarray]:
+def _from_video(file: File, colour: bool, wanted: Iterable[int]) -> Iterator[np.ndarray]:
     with _open_video(file) as (container, video):
         video.codec_context.thread_type = "AUTO"
         frames = enumerate(container.decode(video))
@@ -187,7 +197,8 @@ def _from_video(file: File, wanted: Iterable[int]) -> Iterator[np.ndarray]:
             if frame.interlaced_frame:
                 raise InputError(f"{file} is interlaced. Export it with one picture to a field.")
             deep = frame.format.components[0].bits > 8
-            picture = frame.to_ndarray(format="gray16le" if deep else "gray")
+            shallow, full = ("rgb24", "rgb48le") if colour else ("gray", "gray16le")
+            picture = frame.to_ndarray(format=full if deep else shallow)
             yield np.rot90(picture, round(frame.rotation / 90))  # as a player shows it
 
 

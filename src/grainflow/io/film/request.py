@@ -38,10 +38,10 @@ def frame_film(pictures: Pictures, description: Description) -> Framing:
     if not (diameter := stated_diameter(description)):
         looks = np.unique(np.linspace(0, len(pictures) - 1, _LOOKS).astype(int))
         diameter = float(np.median([apparent_diameter(one) for one in pictures.take(looks)]))
-    return choose_framing(pictures, diameter, _crop(description), _turns(description))
+    return choose_framing(pictures, diameter, crop_of(description), turns_of(description))
 
 
-def _crop(description: Description) -> list[float] | None:
+def crop_of(description: Description) -> list[float] | None:
     if not (crop := description.given.crop):
         return None
     edges = re.split(r"\s*:\s*", crop) if isinstance(crop, str) else list(crop)
@@ -58,7 +58,7 @@ def _crop(description: Description) -> list[float] | None:
     return np.sort(np.reshape(pixels, (2, 2))).ravel().tolist()
 
 
-def _turns(description: Description) -> int:
+def turns_of(description: Description) -> int:
     number, unit = units.split(description.given.rotate or 0, "--rotate")
     if number % 90 or (number and not unit.lower().startswith(("deg", "°"))):
         raise InputError("--rotate takes 90deg, 180deg or 270deg. Give a smaller tilt as --slope.")
