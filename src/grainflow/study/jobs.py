@@ -117,11 +117,11 @@ def _fit(job: Job, folder: Path) -> Row:
 
 def _segregate(measured: str | None = None, free: Any = (), **options: Any) -> Row:
     result = gf.fit_segregation(measured, free, **options) if measured else gf.segregate(**options)
-    return _findings(result) | {
-        "degree": result.degree,
-        "time": result.time,
-        "notes": " ".join(result.notes),
-    }
+    low, high = result.band.degree if result.band else (None, None)
+    row = {"degree": result.degree, "degree low": low, "degree high": high}
+    row |= {"rsd": result.rsd, "time": result.time}
+    known = {name: value for name, value in row.items() if value is not None}
+    return _findings(result) | known | {"notes": " ".join(result.notes)}
 
 
 def _findings(answer: Result) -> Row:
