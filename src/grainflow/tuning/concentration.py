@@ -37,6 +37,10 @@ class Colours:
     """Of a kind's usual brightness at that place. A darker pixel is a gap between grains."""
     rim: float = 0.4
     """A thinner dark line is the shaded rim of a light grain."""
+    blob: float = 0.7
+    """A patch that holds a disc of this size may be a grain,"""
+    least_in_blobs: float = 0.3
+    """and a kind with less of its area in such patches is the gaps between grains."""
     least_parting: float = 0.75
     """The share of the variance that lies between the kinds. One bell curve, halved, has 0.64."""
     least_contrast: tuple[float, float] = (0.06, 1.4)

@@ -40,7 +40,7 @@ class ConcentrationSettings:
     rotate: str | None = None
     """The clockwise turn that makes a film upright: 90deg, 180deg or 270deg."""
     deposit: str | None = None
-    """Measure a heap's deposit along x, in the last picture. The side of its feed: left or right."""
+    """For a heap's deposit along x, in the last picture: the side of its feed, left or right."""
 
     def refuse(self, names: tuple[str, ...], why: str) -> None:
         if stated := [name for name in names if getattr(self, name) is not None]:

@@ -13,6 +13,7 @@ import numpy as np
 from PIL import ImageColor
 
 from grainflow.errors import InputError
+from grainflow.io.film.grains import morph
 from grainflow.settings import key
 from grainflow.tuning import TUNING
 
@@ -54,8 +55,10 @@ class Sorter:
         if named is not None:  # a dim pixel's hue is noise
             hue = np.linalg.eigh(np.cov(_chroma(pixels).T, aweights=pixels.mean(1) ** 2))[1][:, -1]
         sorter, counted = cls(hue, np.zeros(_TERMS), 0, np.zeros(2), grain), pixels.any(1)
-        for _ in range(_TUNING.rounds):
+        for done in range(_TUNING.rounds):
             score = sorter._score(pixels, terms)
+            if hue is None and done < _TUNING.rounds // 2:
+                score = np.exp(score)  # until the gaps are known, whose logarithm would stand out
             threshold, parting = _split(score[counted])
             upper = score > threshold
             design = np.column_stack([terms, ~upper, upper])[counted]
@@ -69,6 +72,11 @@ class Sorter:
         if parting < _TUNING.least_parting or apart < _TUNING.least_contrast[hue is None]:
             raise _one_kind()
         first = not _IS_LIGHT[key(large)] if named is None else _is_first(named, hues, large)
+        kinds = np.array(list(map(sorter.sort, pictures, covers, strict=True)))
+        for kind in np.moveaxis(kinds, 1, 0):  # grains of one colour have gaps of another
+            thick = sum(_opened(one, _TUNING.blob * grain).sum() for one in kind)
+            if thick <= _TUNING.least_in_blobs * kind.sum():
+                raise _one_kind()
         return replace(sorter, large_first=first)
 
     def sort(self, picture: np.ndarray, cover: np.ndarray) -> np.ndarray:
@@ -79,15 +87,18 @@ class Sorter:
         counted = cover & (even > _TUNING.shadow * self.levels[upper.astype(int)])
         kinds = np.array([counted & ~upper, counted & upper])
         if self.hue is None:
-            width = 2 * round(_TUNING.rim * self.grain / 2 - 0.25) + 1
-            disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, width))
-            kinds[0] = cv2.morphologyEx(kinds[0].view(np.uint8), cv2.MORPH_OPEN, disc)
+            kinds[0] = _opened(kinds[0], _TUNING.rim * self.grain)
         return kinds[::-1] if self.large_first else kinds
 
     def _score(self, pixels: np.ndarray, terms: np.ndarray) -> np.ndarray:
         if self.hue is None:
-            return pixels.mean(-1) / np.exp(terms @ self.light)
+            return np.log(pixels.mean(-1) + _TINY) - terms @ self.light
         return _chroma(pixels) @ self.hue
+
+
+def _opened(mask: np.ndarray, diameter: float) -> np.ndarray:
+    """Without the parts in which no disc of that diameter fits."""
+    return morph(np.ascontiguousarray(mask), cv2.MORPH_OPEN, diameter)
 
 
 def _terms(shape: tuple[int, ...]) -> np.ndarray:
@@ -136,5 +147,5 @@ def _is_first(named: np.ndarray, hues: np.ndarray, name: str) -> bool:
 def _one_kind() -> InputError:
     return InputError(
         "The grains do not fall into two kinds. Give --large a colour if they differ in hue, or "
-        "light or dark if in brightness, and --crop the picture to the grains."
+        "light or dark if in brightness. Give --d-small, and --crop the picture to the grains."
     )

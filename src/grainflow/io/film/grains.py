@@ -49,9 +49,9 @@ class GrainFinder:
         texture, grain = _texture(picture, self.grain), self.grain / 2
         nearby = cv2.dilate(blur(texture, grain), _square(2 * _TUNING.surroundings * grain))
         rough = texture > np.maximum(self.threshold, _TUNING.of_neighbours * nearby)
-        rough = _morph(rough, cv2.MORPH_CLOSE, _TUNING.thinnest * grain)
+        rough = morph(rough, cv2.MORPH_CLOSE, _TUNING.thinnest * grain)
         found = _place_edge(rough, _halve(picture), texture, grain)
-        found = _morph(found, cv2.MORPH_OPEN, _TUNING.thinnest * grain)
+        found = morph(found, cv2.MORPH_OPEN, _TUNING.thinnest * grain)
         return cv2.resize(found.astype(np.float32), picture.shape[::-1])
 
 
@@ -73,8 +73,8 @@ def _place_edge(
         share = w (b - b_air) / (b_grains - b_air) + (1 - w) (texture / texture_grains)^2
         w = (b_grains - b_air)^2 / ((b_grains - b_air)^2 + variance of b in grains and in air)
     """
-    core = _morph(rough, cv2.MORPH_ERODE, 2 * _TUNING.band * grain)
-    air = ~_morph(rough, cv2.MORPH_DILATE, grain)
+    core = morph(rough, cv2.MORPH_ERODE, 2 * _TUNING.band * grain)
+    air = ~morph(rough, cv2.MORPH_DILATE, grain)
     reach = _square(_TUNING.surroundings * grain * 2).shape
     picture = blur(picture - picture.mean(), _TUNING.edge_blur * grain)
 
@@ -91,9 +91,9 @@ def _place_edge(
     variance = np.maximum(squared - bright**2 + squared_air - dark**2, 0)
     by_texture = np.minimum(texture**2 / (energy + _TINY), 1)
     share = (contrast * (picture - dark) + variance * by_texture) / (contrast**2 + variance + _TINY)
-    beside_core = _morph(core, cv2.MORPH_DILATE, 2 * _TUNING.band * grain + grain)
+    beside_core = morph(core, cv2.MORPH_DILATE, 2 * _TUNING.band * grain + grain)
     found = core | (beside_core & (share > 0.5))
-    return _morph(found, cv2.MORPH_CLOSE, _TUNING.thinnest * grain)
+    return morph(found, cv2.MORPH_CLOSE, _TUNING.thinnest * grain)
 
 
 def _halve(picture: np.ndarray) -> np.ndarray:
@@ -104,6 +104,6 @@ def _square(width: float) -> np.ndarray:
     return np.ones((2 * round(width / 2 - 0.25) + 1,) * 2, np.uint8)
 
 
-def _morph(mask: np.ndarray, operation: int, diameter: float) -> np.ndarray:
+def morph(mask: np.ndarray, operation: int, diameter: float) -> np.ndarray:
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, _square(diameter).shape)
     return cv2.morphologyEx(mask.view(np.uint8), operation, disc).view(bool)
