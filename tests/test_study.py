@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import grainflow as gf
+from grainflow.report.study import draw_study
 from grainflow.study.plan import jobs_in
 
 distributed = pytest.importorskip("distributed", reason="needs the study extra")
@@ -55,6 +56,17 @@ def test_cases_and_lists_make_the_grid(tmp_path):
         jobs_in(path)
 
 
+def test_the_figure_joins_series_and_has_no_empty_panel():
+    options = {"segregate.feed_rate": [1e-2, 1e-4, 1e-3] * 2}
+    options |= {"segregate.d_large": ["3mm"] * 3 + ["10mm"] * 3}
+    table = pd.DataFrame(options | {"degree": [0.3, 0.7, 0.5, 0.4, 0.9, 0.6], "time": None})
+    by_rate, by_size = draw_study(table, list(options)).axes
+    assert [list(line.get_ydata()) for line in by_rate.lines] == [[0.7, 0.5, 0.3], [0.9, 0.6, 0.4]]
+    assert [list(line.get_xdata()) for line in by_size.lines] == [[3, 10]] * 3
+    assert (by_rate.get_xscale(), by_size.get_xscale()) == ("log", "linear")
+    assert draw_study(table.assign(degree=None), list(options)) is None
+
+
 def test_failures_are_rows_and_finished_jobs_are_kept(run):
     Path("s.toml").write_text(MIXTURES)
     status, output, _ = run("study", "s.toml", "--out", "r", "--workers", 1)
@@ -62,6 +74,7 @@ def test_failures_are_rows_and_finished_jobs_are_kept(run):
     table = pd.read_csv("r/table.csv")
     assert table.status.tolist() == ["done", "failed", "failed", "failed"]
     assert table.degree[0] == pytest.approx(1 - 4 * 0.0104873, abs=1e-4)  # the logistic front's
+    assert table["degree low"][0] < table.degree[0] < table["degree high"][0]
     assert "Swap" in table.why[2]
     assert table["segregate.model"][1] == "'=cmd()"
     assert Path("r/study.png").exists()

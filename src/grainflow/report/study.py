@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from grainflow.report.style import SERIES, as_label, panels, plain_log_axis, save_figure
 from grainflow.report.tables import write_table
@@ -59,6 +60,7 @@ def draw_study(table: pd.DataFrame, varied: list[str]) -> Figure | None:
         row[0].set_ylabel(label)
         if _is_logarithmic(table[names].to_numpy(float)):
             row[0].set_yscale("log")
+            row[0].yaxis.set_major_locator(LogLocator(subs=(1, 3)))
             row[0].yaxis.set_major_formatter("{x:g}")
             row[0].yaxis.set_minor_formatter("")
         if names[1:]:
