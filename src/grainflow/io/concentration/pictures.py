@@ -36,7 +36,8 @@ def measure_pictures(
 ) -> Concentration:
     side = _check(film, given)
     wanted = np.array([len(film) - 1]) if side else evenly(len(film), _TUNING.most_pictures)
-    times = film.counts[wanted] / quantity("frame_rate", given.frame_rate or 1)
+    rate = 1 if given.frame_rate is None else quantity("frame_rate", given.frame_rate)
+    times = film.counts[wanted] / rate
     spans = spans_of(times, given)
     wanted, times, spans = (one[spans >= 0] for one in (wanted, times, spans))
     take, pixel, grain = _frame(film, given, wanted[-1])
@@ -47,16 +48,16 @@ def measure_pictures(
         return finder.find(picture.mean(2)) > 0.5
 
     sorter = Sorter.learn(samples, list(map(covered, samples)), str(given.large), grain)
-    lines, shown = [], {}
+    lines, shown = [], []
     for index, picture in enumerate(take(wanted)):
         cover = covered(picture)
         kinds = sorter.sort(picture, cover)
         lines.append(np.concatenate([kinds, cover[None]]).sum(1 if side else 2))
         if index in evenly(len(wanted), _VIEWS):
-            shown[index] = picture / (picture.max() or 1), kinds
+            shown.append((picture / (picture.max() or 1), kinds, spans[index]))
         if watch:
             watch(Progress(index, len(wanted), {"picture": index + 1}))
-    sums = {span: np.array(lines)[spans == span].sum(0) for span in np.unique(spans)}
+    sums = {span: np.array(lines)[spans == span].sum(0) for span in np.unique(spans).tolist()}
     sums = {span: line for span, line in sums.items() if line[-1].any()}
     edges = {span: _edges(line[-1], given.bins, bool(side)) for span, line in sums.items()}
     amounts = np.array([amounts_in(partial(_before, sums[k][:-1]), edges[k]) for k in sums])
@@ -65,12 +66,12 @@ def measure_pictures(
     timed = len(wanted) > 1 and given.steady_after is None
     middles = [times[spans == span].mean() for span in sums] if timed else None
     table = table_of(amounts, "x" if side else "z", extent, middles)
-    settings = {"mean_large": float(table["c_large"].mean())}
+    settings = {"mean_large": float(table["c_large"].to_numpy().mean())}
     return Concentration(
         table,
         settings | {"heap_length" if side else "height": extent},
         [*film.notes, *["t counts from the first picture."] * timed, _WALL],
-        [View(*view, edges.get(spans[index], np.empty(0))) for index, view in shown.items()],
+        [View(picture, kinds, edges.get(span, np.empty(0))) for picture, kinds, span in shown],
     )
 
 

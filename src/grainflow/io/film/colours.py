@@ -55,6 +55,7 @@ class Sorter:
         if named is not None:  # a dim pixel's hue is noise
             hue = np.linalg.eigh(np.cov(_chroma(pixels).T, aweights=pixels.mean(1) ** 2))[1][:, -1]
         sorter, counted = cls(hue, np.zeros(_TERMS), 0, np.zeros(2), grain), pixels.any(1)
+        upper, levels, parting = counted, sorter.levels, 0.0
         for done in range(_TUNING.rounds):
             score = sorter._score(pixels, terms)
             if hue is None and done < _TUNING.rounds // 2:
