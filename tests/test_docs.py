@@ -54,6 +54,7 @@ def shared(*arguments):
     [
         shared("docs/fit.md", "mu_s  0.30"),
         ("docs/segregation.md", "0.260"),
+        ("docs/concentration.md", "0.260"),
         ("docs/simulate.md", "100 frames"),
     ],
 )
