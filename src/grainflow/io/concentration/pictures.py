@@ -64,7 +64,7 @@ def measure_pictures(
     amounts = amounts if side == "left" else amounts[:, ::-1]  # rows count from the top
     extent = pixel * float(np.mean([np.ptp(one) for one in edges.values()]))
     timed = len(wanted) > 1 and given.steady_after is None
-    middles = [times[spans == span].mean() for span in sums] if timed else None
+    middles = [float(times[spans == span].mean()) for span in sums] if timed else None
     table = table_of(amounts, "x" if side else "z", extent, middles)
     settings = {"mean_large": float(table["c_large"].to_numpy().mean())}
     return Concentration(
