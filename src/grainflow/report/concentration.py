@@ -51,7 +51,10 @@ def _draw_shares(axis: Any, table: pd.DataFrame, along: str) -> None:
     for time in np.unique(times).tolist():
         line = place[times == time], table[share].to_numpy()[times == time]
         axis.plot(
-            *line[::order], "o-", ms=3, color=shades.cmap(shades.norm(time)) if timed else FIT
+            *line[::order],
+            "o-",
+            ms=3,
+            color=shades.cmap(time / (times.max() or 1)) if timed else FIT,
         )
     labels = (f"{along} [m]", f"{share} [-]")[::order]
     axis.set(xlabel=labels[0], ylabel=labels[1])
