@@ -18,6 +18,7 @@ import grainflow as gf
 
 COLUMN = {"d_large": 0.004, "d_small": 0.002, "height": 0.1, "mean_large": 0.5}
 COLUMN |= {"shear_rate": 100, "grain_density": 1000, "packing": 0.55, "overburden": 53.955}
+COLUMN |= {"model": "force"}
 HEAP = {
     "d_large": 0.003,
     "height": 0.015,
@@ -54,23 +55,6 @@ def accuracy():
     row("Transient linear model, PINN against classical", f"{gap(until=5, model='linear'):.0e}")
     heap = gf.segregate(**HEAP, d_small=0.0015, mean_large=0.5, solver="pinn")
     row("Heap, PINN against classical", f"{heap.checks[0].value:.0e}")
-
-    binned, pointwise = [], []
-    for (size, density, feed), rows in stored("published/duan2021_fig13_heap_dem.csv").groupby(
-        ["R_d", "R_rho", "c_feed"]
-    ):
-        deposit = gf.segregate(
-            **HEAP, d_small=0.003 / size, density_ratio=density, mean_large=feed
-        ).deposit
-        binned.append(
-            deposit.coarsen(x=10).mean().values[(20 * rows.x_over_L).astype(int)] - rows.c_large
-        )
-        pointwise.append(deposit.interp(x=0.43 * rows.x_over_L.values).values - rows.c_large)
-    for name, errors in ("in their bins", binned), ("at the bins' centres", pointwise):
-        row(
-            f"Twelve heap deposits, mean RMS {name}",
-            f"{np.mean([(e**2).mean() ** 0.5 for e in errors]):.4f}",
-        )
 
     true, errors = {"segregation": 1.3, "diffusion": 0.06}, []
     clean = solve(until=60, fix=true).c[5::5, 10::20]

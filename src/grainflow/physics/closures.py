@@ -36,8 +36,8 @@ class Closure(Parametric):
     positive = ("diffusion",)
     TESTED: ClassVar[dict[str, tuple[float, float]]] = {}
     UNLIKE_DENSITIES: ClassVar[bool] = False
-    MISSES: ClassVar[tuple[float, float] | None] = None
-    """The factors by which its velocity may be off: on a heap, and in any other flow."""
+    MISSES: ClassVar[tuple[float, ...] | None] = None
+    """The least and greatest factor on its velocity that data need: on a heap, then elsewhere."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

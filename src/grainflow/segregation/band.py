@@ -23,8 +23,7 @@ def _find_band(
 ) -> Band | None:
     if closure.MISSES is None:
         return None
-    factor = closure.MISSES[result.deposit is None]
-    scales = 1, 1 / factor, factor
+    scales = 1, *(closure.MISSES[2:] if result.deposit is None else closure.MISSES[:2])
     trials = [roughly(closure.at({"segregation": k * closure.segregation})) for k in scales]
 
     def span(read: Callable[[SegregationResult], np.ndarray | float]) -> np.ndarray:

@@ -35,14 +35,15 @@ def labelled(problem: SegregationProblem, c: np.ndarray, listed: bool) -> xr.Dat
     return label(shares_in(layer.mixture, c), axes, layer.mixture, listed)
 
 
-def solve_classically(problem: SegregationProblem, coarseness: int = 1) -> np.ndarray:
-    """The mixture's c. A `coarseness` takes so many times fewer cells."""
+def solve_classically(problem: SegregationProblem, rough: bool = False) -> np.ndarray:
+    """The mixture's c. A `rough` one takes fewer cells and longer steps."""
     layer, closure = problem.layer, problem.closure
     if problem.steady:
         c = steady_profile(layer, closure)
         return c[..., :: c.shape[-1] // ROWS]
-    cells = cells_for(layer, closure) // coarseness
-    later = at_heights(march(layer, closure, problem.start, stops_of(problem)[1:], cells), HEIGHTS)
+    cells = cells_for(layer, closure) // (TUNING.segregation.rough if rough else 1)
+    later = march(layer, closure, problem.start, stops_of(problem)[1:], cells, rough)
+    later = at_heights(later, HEIGHTS)
     later = later / later.sum(0) if isinstance(layer.mixture, Blend) else later
     return np.concatenate([problem.start(HEIGHTS)[..., None, :], later], axis=-2)
 
@@ -71,7 +72,8 @@ def settling_time(problem: SegregationProblem) -> float | None:
     if not layer.CLOSED or layer.chute_length:
         return None
     times = np.append(0, np.geomspace(1e-3 * min(crossing, diffusing), 30 * diffusing, 400))
-    c = march(layer, problem.closure, problem.start, times, cells_for(layer, problem.closure) // 2)
+    cells = cells_for(layer, problem.closure) // 2
+    c = march(layer, problem.closure, problem.start, times, cells, rough=True)
     unsettled, shares = TUNING.segregation.unsettled, shares_in(layer.mixture, c)
     degree, c = degree_of(shares), shares[-1]
     left = np.abs(degree - degree[-1])

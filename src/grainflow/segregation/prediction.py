@@ -67,7 +67,7 @@ def _predict(given: SegregationSettings, watch: Watcher | None = None) -> Segreg
 
     def roughly(closure: Closure) -> SegregationResult:
         changed = replace(problem, closure=closure)
-        return result_of(changed, given, solve_classically(changed, TUNING.segregation.rough))
+        return result_of(changed, given, solve_classically(changed, rough=True))
 
     return with_band(result, problem.closure, roughly)
 

@@ -33,7 +33,7 @@ def cells_for(layer: Layer, closure: Closure) -> int:
 
 
 def march(
-    layer: Layer, closure: Closure, start: Profile, stops: np.ndarray, cells: int
+    layer: Layer, closure: Closure, start: Profile, stops: np.ndarray, cells: int, rough: bool = False
 ) -> np.ndarray:
     """Cell averages of c at each of the rising `stops` of s, from `start` at s = 0.
 
@@ -62,7 +62,8 @@ def march(
 
     first = np.atleast_2d(start(centres(_SAMPLES * cells)))[-free:]
     first = first.reshape(free, cells, _SAMPLES).mean(2).T.ravel()
-    (rtol, atol), band = TUNING.segregation.tolerances, 2 * free - 1
+    tuning, band = TUNING.segregation, 2 * free - 1
+    rtol, atol = np.multiply(tuning.tolerances, tuning.rough_steps if rough else 1)
     with warnings.catch_warnings(action="error", category=ODEintWarning):
         try:
             found = odeint(

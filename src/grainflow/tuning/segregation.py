@@ -19,16 +19,18 @@ class Segregation:
     """Layers of grains: the loads under which the closures of heaps were measured."""
     heap_depth: float = 4.1
     """A heap's flowing depth over d, at a feed rate of d sqrt(g d)."""
-    percolation_misses: tuple[float, float] = (2.0, 1.6)
-    """The factors by which its velocity may be off: on a heap, and in any other flow."""
-    heap_model_misses: tuple[float, float] = (1.5, 5.0)
+    percolation_misses: tuple[float, ...] = (0.5, 2.0, 0.625, 1.6)
+    """The least and greatest factor on its velocity that data need: on a heap, then elsewhere."""
+    heap_model_misses: tuple[float, ...] = (0.67, 1.5, 0.2, 1.2)
     """The same for the closures that were measured on heaps,"""
-    force_misses: tuple[float, float] = (3.0, 3.0)
+    force_misses: tuple[float, ...] = (0.67, 12.0, 0.67, 12.0)
     """for the force model,"""
-    trewhela_misses: tuple[float, float] = (6.0, 6.0)
+    trewhela_misses: tuple[float, ...] = (0.06, 1.2, 0.06, 1.2)
     """and for Trewhela's."""
-    rough: int = 3
+    rough: int = 6
     """Times fewer cells, for the solves that give the band."""
+    rough_steps: float = 100.0
+    """Times the tolerance of the time steps, for those and for the settling time."""
     trials: int = 7
     """Values that a search tries before it refines."""
     search_tolerance: float = 2e-3
