@@ -44,7 +44,9 @@ def _chute(path, case, small):
 
 def in_bins(line, count):
     values = np.asarray(line)
-    return ((values[..., 1:] + values[..., :-1]) / 2).reshape(*values.shape[:-1], count, -1).mean(-1)
+    return (
+        ((values[..., 1:] + values[..., :-1]) / 2).reshape(*values.shape[:-1], count, -1).mean(-1)
+    )
 
 
 def degree(c, mean):
@@ -112,7 +114,9 @@ def heaps():
         errors, held = [], []
         for (size, density, feed), rows in deposits:
             mixture = {"d_small": HEAP["d_large"] / size, "density_ratio": density}
-            result = gf.segregate(**HEAP, **mixture, mean_large=rows.c_large.mean() if own else feed)
+            result = gf.segregate(
+                **HEAP, **mixture, mean_large=rows.c_large.mean() if own else feed
+            )
             bins = (20 * rows.x_over_L).astype(int)
             low, c, high = (
                 line.coarsen(x=line.size // 20).mean().values[bins]

@@ -87,7 +87,8 @@ def test_a_result_of_format_3_gains_what_it_lacked():
 
 def test_a_study_keeps_its_finished_rows():
     (job,) = jobs_in(STORED / "study.toml")
-    assert kept(job, STORED / "study")["degree"] == pytest.approx(0.575, abs=1e-3)
+    row = kept(job, STORED / "study")
+    assert (row["degree"], row["closure"]) == (pytest.approx(0.575, abs=1e-3), "ForceModel")
 
 
 def test_a_segregation_case_repeats_its_result(run, tmp_path):

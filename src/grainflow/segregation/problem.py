@@ -96,7 +96,7 @@ def _height(given: SegregationSettings, mixture: Mixture | Blend, notes: list[st
         notes.append(f"At this feed rate the flowing layer is about {height:.2g} m deep.")
     else:
         height = quantity("height", given.height)
-        lone = "With --height given, the feed rate does not change the deposit. Leave it out."
+        lone = "The feed rate changes the deposit only through the depth, which --height sets here."
         notes += [lone] * (given.feed_rate is not None)
     if mixture.sizes[-1] > height:
         raise InputError(

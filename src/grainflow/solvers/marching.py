@@ -33,7 +33,12 @@ def cells_for(layer: Layer, closure: Closure) -> int:
 
 
 def march(
-    layer: Layer, closure: Closure, start: Profile, stops: np.ndarray, cells: int, rough: bool = False
+    layer: Layer,
+    closure: Closure,
+    start: Profile,
+    stops: np.ndarray,
+    cells: int,
+    rough: bool = False,
 ) -> np.ndarray:
     """Cell averages of c at each of the rising `stops` of s, from `start` at s = 0.
 

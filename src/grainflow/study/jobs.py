@@ -12,7 +12,8 @@ import grainflow as gf
 from grainflow.errors import ConvergenceError, GrainflowError, InputError, explain
 from grainflow.files import atomic
 from grainflow.physics.laws import known_laws, law_named
-from grainflow.settings import pop_settings
+from grainflow.segregation.models import MODELS
+from grainflow.settings import choice, pop_settings
 from grainflow.simulation.scenarios import SCENARIOS, scenario_named
 from grainflow.store.checkpoint import drop_checkpoints
 from grainflow.store.netcdf import read_netcdf, write_netcdf
@@ -20,7 +21,7 @@ from grainflow.store.records import plain
 from grainflow.study.plan import Job
 from grainflow.uncertainty.result import Result
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FINISHED = ("done", "not converged")
 Row = dict[str, Any]
 
@@ -35,7 +36,16 @@ def stored_in(folder: Path) -> dict[str, Any] | None:
         return None
     if newer:
         raise InputError(f"{folder} was written by a newer grainflow. Upgrade to continue.")
-    return stored if whole else None
+    return _migrate(stored) if whole else None
+
+
+def _migrate(stored: dict[str, Any]) -> dict[str, Any]:
+    """In version 1 a row did not name its closure, and the default was the force model."""
+    if stored["format_version"] == 1 and (options := stored.get("stages", {}).get("segregate")):
+        stored["row"]["closure"] = MODELS[
+            choice("model", options.get("model", "force"), MODELS)
+        ].__name__
+    return stored
 
 
 def kept(job: Job, out: Path) -> Row | None:
@@ -119,7 +129,7 @@ def _segregate(measured: str | None = None, free: Any = (), **options: Any) -> R
     result = gf.fit_segregation(measured, free, **options) if measured else gf.segregate(**options)
     low, high = result.band.degree if result.band else (None, None)
     row = {"degree": result.degree, "degree low": low, "degree high": high}
-    row |= {"rsd": result.rsd, "time": result.time}
+    row |= {"rsd": result.rsd, "time": result.time, "closure": result.settings["model"]}
     known = {name: value for name, value in row.items() if value is not None}
     return _findings(result) | known | {"notes": " ".join(result.notes)}
 

@@ -74,7 +74,7 @@ def _digest(key: str, source: str, known: dict[str, str]) -> str:
             digest.update(bytes.fromhex(digest_of(path)))
         if not paths:
             digest.update(source.encode())  # the job will fail, and say why
-        elif paths[1:] and key != "rheology" and not _in_order(paths):
+        elif paths[1:] and key not in ("rheology", "flow") and not _in_order(paths):
             digest.update(repr(sorted(path.parts[-2:] for path in paths)).encode())
         known[source] = digest.hexdigest()
     return known[source]
