@@ -1,6 +1,6 @@
-"""Segregation against particles: chutes and heaps.
+"""Segregation against particles: chutes, heaps and a drum.
 
-Usage: python benchmarks/mixtures.py [chutes] [models] [heaps]
+Usage: python benchmarks/mixtures.py [chutes] [models] [heaps] [drum]
 """
 
 import contextlib
@@ -10,6 +10,7 @@ import tomllib
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from common import DATA, HERE, table
 
 import grainflow as gf
@@ -18,6 +19,8 @@ SPHERES = HERE / "spheres"
 MODELS = "percolation", "force", "linear", "trewhela"
 HEAP = {"d_large": 0.003, "height": 0.015, "feed_rate": 15e-4, "heap_length": 0.43}
 D_SMALL, D_SMALL_OF_REFERENCES = 0.0015, 0.0015328
+EARLIER_TURNS = 0.15
+"""For which the drum flowed before its record began: 1.4 radians, less the angle of repose."""
 
 
 def list_chutes():
@@ -132,7 +135,33 @@ def heaps():
         )
 
 
+def drum():
+    """The drum is fitted from its wall, and the pattern predicted from that fit."""
+    case = tomllib.loads((SPHERES / "cases.toml").read_text())["blend"]["mixed-drum"]
+    particles, small = pd.read_csv(SPHERES / "mixed-drum.csv"), 2 * D_SMALL / (1 + case["ratio"])
+    particles = particles[particles.turns == particles.turns.max()]
+    side, middle = np.diff(np.unique(particles.x)).min(), particles.turns.max() + EARLIER_TURNS
+    measured = particles.groupby([particles.x // side, particles.y // side]).c_large.mean()
+    settings = {"d_small": small, "d_large": small * case["ratio"], "mean_large": 0.5}
+    settings |= {"flow": gf.fit(SPHERES / "mixed-drum.nc", drum=True), "turns": middle + 1 / 8}
+    row = table(f"After {middle:.1f} turns", "RMS in c", "Correlation", "Degree", "Particles")
+    for model in "percolation", "linear":
+        result = gf.segregate(**settings, model=model)
+        cells = xr.Dataset({"large": result.c * result.volume, "volume": result.volume})
+        cells = cells.to_dataframe().reset_index().dropna().query(f"turns > {middle - 1 / 8}")
+        sums = cells.groupby([cells.x // side, cells.y // side]).sum()
+        c = (sums.large / sums.volume).reindex(measured.index)
+        band = degree(c, 0.5) * np.array([result.degree, *result.band.degree]) / result.degree
+        row(
+            f"`{model}`",
+            f"{np.sqrt(np.mean((c - measured) ** 2)):.2f}",
+            f"{c.corr(measured):.2f}",
+            "{:.2f} ({:.2f} to {:.2f})".format(*band),
+            f"{degree(measured, 0.5):.2f}",
+        )
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (chutes, models, heaps)}
+    parts = {part.__name__: part for part in (chutes, models, heaps, drum)}
     for part in sys.argv[1:] or parts:
         parts[part]()

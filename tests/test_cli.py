@@ -6,8 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from grainflow.rheology import fit as fitting
-
 COLUMN = (
     "segregate --d-large 4mm --d-small 2mm --height 0.1 --shear-rate 100 --mean-large 0.5".split()
 )
@@ -26,7 +24,9 @@ SPOILT = {
 
 @pytest.fixture(autouse=True)
 def no_training(monkeypatch):
-    monkeypatch.setattr(fitting, "train", lambda *_: pytest.fail("bad input reached training"))
+    monkeypatch.setattr(
+        "grainflow.rheology.network.run.train", lambda *_: pytest.fail("bad input reached training")
+    )
 
 
 def assert_refused(outcome, cause):

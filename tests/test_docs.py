@@ -53,7 +53,7 @@ def shared(*arguments):
     ("page", "printed"),
     [
         shared("docs/fit.md", "mu_s  0.30"),
-        ("docs/segregation.md", "0.260"),
+        ("docs/segregation.md", "Degree of segregation: 0.47"),
         ("docs/concentration.md", "0.260"),
         ("docs/simulate.md", "100 frames"),
     ],

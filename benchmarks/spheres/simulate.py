@@ -1,5 +1,5 @@
 """Makes the sphere data in this folder with LAMMPS: collapses and drums as a camera sees them,
-profiles of steady layers, and the same spheres in plane shear. Each takes 1 to 10 minutes.
+profiles of steady layers, and the same spheres in plane shear. Each takes 1 to 25 minutes.
 
 Usage: python benchmarks/spheres/simulate.py [NAME ...], with `lmp` on the PATH
 """
@@ -28,6 +28,8 @@ SHEARED_AT = (0.015, 0.035, 0.07, 0.13, 0.22, 0.36)
 """The inertial numbers aimed at, under about ten grains' weight."""
 
 PRESSURE, DILATANCY = 8.0, 0.16
+RIM, LARGE, CELL = 2, 3, 3
+"""A drum's types of particle, and the side of the cells in which two sizes are counted."""
 
 
 def lammps(deck, work, **variables):
@@ -48,9 +50,31 @@ def drum(name, work, material, **variables):
     keep_drum(name, gf.read(work / f"{name}.dump"), **variables)
 
 
+def blend(name, work, **variables):
+    lammps("drum.lmp", work, name=name, **variables)
+    keep_drum(name, dump := gf.read(work / f"{name}.dump"), **variables)
+    keep_pattern(name, dump, **variables)
+
+
+def keep_pattern(name, dump, omega, **_):
+    """Means over cells at rest, and over each quarter of a turn since the record began."""
+    grains = dump.isel(particle=dump.type.values != RIM)
+    turns = (
+        omega * STEADY_STEP * (grains.timestep.values - grains.timestep.min().item()) / np.pi / 2
+    )
+    table = pd.DataFrame({"turns": (4 * turns // 1 + 0.5) / 4})
+    for axis in "xy":
+        table[axis] = (grains[axis].values // CELL + 0.5) * CELL * DIAMETER
+    volume = grains.radius.values**3
+    table = table.assign(volume=volume, c_large=volume * (grains.type.values == LARGE))
+    sums = table.groupby(["turns", "x", "y"]).sum()
+    full = sums[sums.volume > sums.volume.median() / 2]
+    (full.c_large / full.volume).rename("c_large").to_csv(HERE / f"{name}.csv", float_format="%.4g")
+
+
 def keep_drum(name, dump, **variables):
     """In ten parts of the record, each a mean over its frames."""
-    dump = dump.isel(particle=dump.type.values == 1)
+    dump = dump.isel(particle=dump.type.values != RIM)
     part = (dump.timestep - dump.timestep.min()) // (0.1001 * np.ptp(dump.timestep.values))
     steps = dump.timestep.groupby(part).mean().values[part.values.astype(int)]
     frames = np.bincount(part.values.astype(int)) / np.sum(dump.timestep == dump.timestep[0]).item()
@@ -165,6 +189,7 @@ def shear(name, work, friction, jamming, **_):
 
 if __name__ == "__main__":
     makers = {"material": shear, "collapse": collapse, "drum": drum, "layer": layer, "chute": chute}
+    makers["blend"] = blend
     jobs = {
         name: (make, case) for kind, make in makers.items() for name, case in CASES[kind].items()
     }

@@ -195,7 +195,7 @@ def _first_row(lines: list[str], source: str) -> tuple[int, str]:
                 return index, separator
     raise NoData(
         f"{source} is empty, or holds no table of numbers in a known format. "
-        "docs/formats.md lists the formats."
+        "Units belong in the headings, not the cells. docs/formats.md lists the formats."
     )
 
 

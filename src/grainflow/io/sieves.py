@@ -29,8 +29,12 @@ def read_sieves(source: Any, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
     kind, (size, amount) = list(columns)[1], columns.values()
     order = np.argsort(size)
     size, amount = size[order], amount[order]
-    if (size < 0).any() or (amount < 0).any() or not amount.any() or not np.diff(size).all():
-        raise InputError(f"{name} needs distinct sizes, and no negative number.")
+    if not (
+        0 <= np.min([size, amount]) <= np.max([size, amount]) < np.inf
+        and amount.any()
+        and np.diff(size).all()
+    ):
+        raise InputError(f"{name} needs distinct sizes, and no negative or infinite number.")
     if kind == "passing":
         size, amount = _retained_from_passing(size, amount, name)
     if kind != "fraction":

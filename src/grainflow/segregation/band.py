@@ -23,7 +23,12 @@ def _find_band(
 ) -> Band | None:
     if closure.MISSES is None:
         return None
-    scales = 1, *(closure.MISSES[2:] if result.deposit is None else closure.MISSES[:2])
+    on_heap, in_layer = closure.MISSES[:2], closure.MISSES[2:]
+    # A plane flow has parts of both kinds.
+    factors = (
+        on_heap + in_layer if result.in_plane else in_layer if result.deposit is None else on_heap
+    )
+    scales = 1, min(factors), max(factors)
     trials = [roughly(closure.at({"segregation": k * closure.segregation})) for k in scales]
 
     def span(read: Callable[[SegregationResult], np.ndarray | float]) -> np.ndarray:
