@@ -18,7 +18,7 @@ _SPACED_NAMES = (
     re.compile(r"[^\s\[][^\[]*\[[^\]]*\]"),  # phrases that all end in a unit
 )
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[-1%]?|1/s|min|frames?|deg|"
+    r"[(\[].*[)\]]|[-1%]?|1/s|min|frames?|deg|k?g|"
     r"([mckµμu]?(m|s|Pa)|in|px|pixels?)( ?/ ?\w+|[ .·]s\^?-1)?",
     re.IGNORECASE,
 )
