@@ -64,7 +64,7 @@ def fit(
     from grainflow.store.manifest import rheology_files
 
     options = options.resolve()
-    tune_jax(options.recipe)
+    tune_jax(options.recipe, max(len(data) + len(run), 1))
     chosen = law_named(law).fixed(fix)
     if truth and not truth.is_file():
         raise InputError(f"--truth {truth} is not a file. Check the path.")

@@ -48,15 +48,15 @@ def claim_output(
         yield {"folder": output.out, "overwrite": output.overwrite, "case": case}
 
 
-def tune_jax(recipe: str = "fast") -> None:
+def tune_jax(recipe: str = "fast", runs: int = 1) -> None:
     """Process-wide settings, which the library leaves alone and a user's own override."""
     import os
 
     from platformdirs import user_cache_path
 
-    # XLA's other threads gain only on the published recipes' wide layers.
+    # XLA's other threads gain only on the published recipes' wide layers, and on other runs.
     if key(recipe) != "paper":
-        os.environ.setdefault("PJRT_NPROC", "1")
+        os.environ.setdefault("PJRT_NPROC", str(min(runs, os.cpu_count() or 1)))
     cache = user_cache_path("grainflow")
     if os.access(next(folder for folder in (cache, *cache.parents) if folder.exists()), os.W_OK):
         os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))

@@ -13,9 +13,11 @@ from grainflow.physics.laws import Law, name_of, resolve_law
 from grainflow.rheology.checks.points import check_points
 from grainflow.rheology.result.assembly import assemble_result
 from grainflow.rheology.result.result import RheologyResult
+from grainflow.tuning import TUNING
 from grainflow.uncertainty.curve_residuals import CurveResiduals
 
 MAX_POINTS = 1_000_000
+_LEAST_I = 1e-9
 
 
 def fit_points(
@@ -39,8 +41,8 @@ def fit_points(
         raise InputError("Points show no non-local effect. Use --law mu-i, or fit their profiles.")
     columns = {"I": I, "mu": mu} | ({} if error is None else {"error": error})
     table = _check_table(columns, len(law.unknowns))
-    weight = 1 / table.get("error", np.ones(len(table["I"])))
-    residuals = CurveResiduals(table["I"], diags_array(weight), -weight * table["mu"])
+    inertial, friction, weight = _pool_neighbours(table)
+    residuals = CurveResiduals(inertial, diags_array(weight), -weight * friction)
     points = xr.Dataset({name: ("point", column) for name, column in table.items()})
     estimate = residuals.estimate(law)
     return assemble_result(
@@ -55,6 +57,25 @@ def fit_points(
         settings={"law": name_of(law), "weighted": error is not None},
         input_hash=fingerprint(points),
     )
+
+
+def _pool_neighbours(table: Mapping[str, np.ndarray]) -> tuple[np.ndarray, ...]:
+    """I, mu and 1 / error. Many points become means over bins, in which any law is straight.
+
+    A bin is narrow in I and holds a small share of the points, so the errors keep their freedom.
+    """
+    inertial, count = table["I"], TUNING.checks.point_bins
+    weight = 1 / table.get("error", np.ones(len(inertial)))
+    if len(inertial) <= 2 * count:
+        return inertial, table["mu"], weight
+    rank = np.empty(len(inertial))
+    rank[np.argsort(inertial)] = np.arange(len(inertial))
+    logarithm = np.log(inertial + _LEAST_I)
+    along = (logarithm - logarithm.min()) / (np.ptp(logarithm) or 1)
+    bins = (count * rank // len(rank) + count * along // 1).astype(int)
+    sums = np.array([np.bincount(bins, weight**2 * one) for one in (inertial, table["mu"], 1)])
+    inertial, mu, precision = sums[:, sums[-1] > 0]
+    return inertial / precision, mu / precision, precision**0.5
 
 
 def _check_table(columns: Mapping[str, ArrayLike], unknowns: int) -> dict[str, np.ndarray]:

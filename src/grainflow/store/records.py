@@ -8,6 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from grainflow.errors import InputError
 from grainflow.store.migrations import migrate
 from grainflow.store.schema import FORMAT_VERSION
@@ -20,6 +22,8 @@ def plain(value: Any) -> Any:
     """`value` in the types that JSON and TOML have. What is not finite becomes None."""
     if is_dataclass(value) and not isinstance(value, type):
         value = asdict(value)
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f" and np.isfinite(value).all():
+        return value.tolist()  # a million points need not be looked at one by one
     if hasattr(value, "tolist"):
         value = value.tolist()  # pyright: ignore[reportAttributeAccessIssue]
     if isinstance(value, dict):

@@ -138,8 +138,8 @@ def pick[Schema](schema: type[Schema], source: Any) -> Schema:
     return cast(Schema, {name: get(name) for name in schema.__annotations__})
 
 
-def columns_of(points: xr.Dataset | None) -> dict[str, list[float]] | None:
-    return None if points is None else {str(name): points[name].values.tolist() for name in points}
+def columns_of(points: xr.Dataset | None) -> dict[str, Any] | None:
+    return None if points is None else {str(name): points[name].values for name in points}
 
 
 def points_of(columns: Mapping[str, Any] | None) -> xr.Dataset | None:

@@ -49,6 +49,8 @@ class Checks:
     """Share of mu by which the law leaves the free-form curve's band."""
     rival_slack: float = 0.005
     """The same, up to which a rival is not ruled out: the free form's pieces are straight."""
+    point_bins: int = 2000
+    """More than twice as many (I, mu) points are fitted as means, over up to twice as many bins."""
     point_groups: int = 10
     """Groups of neighbouring (I, mu) points, whose means show a trend."""
     chance: float = 2.0

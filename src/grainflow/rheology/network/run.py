@@ -24,6 +24,7 @@ from grainflow.rheology.result.evidence import compare_profiles
 from grainflow.rheology.result.summary import summarise_run
 from grainflow.rheology.run import Group, SolvedRun
 from grainflow.store.checkpoint import Checkpoint, drop_checkpoints
+from grainflow.threads import together
 from grainflow.tuning import TUNING
 from grainflow.uncertainty.curve_residuals import CurveResiduals
 from grainflow.uncertainty.estimate import Estimate
@@ -40,7 +41,7 @@ def fit_fields(
     watch: Watcher | None,
 ) -> dict[int, SolvedRun]:
     """`flows` are keyed by their places among all runs."""
-    recipe, trainings = recipe_named(options.recipe), {}
+    recipe, jobs = recipe_named(options.recipe), []
     plans = {n: recipe.plan(pose_problem(one, law, options), options) for n, one in flows.items()}
     job = law, options.recipe, options.seed, options.epochs, options.points
     if checkpoints and not resume:
@@ -48,8 +49,8 @@ def fit_fields(
     for number, plan in plans.items():
         identity = repr((fingerprint(flows[number]), *job))
         place = Checkpoint(checkpoints, str(number + 1), identity) if checkpoints else None
-        trainings[number] = train(plan, options.seed, place, watch)
-    return solved_fields(recipe, flows, trainings)
+        jobs.append(partial(train, plan, options.seed, place))
+    return solved_fields(recipe, flows, dict(zip(plans, together(jobs, watch), strict=True)))
 
 
 def pose_problem(flow: xr.Dataset, law: Law, options: Options) -> RheologyProblem:
