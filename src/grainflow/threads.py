@@ -57,7 +57,9 @@ def in_turn[Item, Done](work: Callable[[Item], Done], items: Iterable[Item]) -> 
         yield from (future.result() for future in started)
 
 
-def together[Done](jobs: Sequence[Callable[[Watcher | None], Done]], watch: Watcher | None) -> list[Done]:
+def together[Done](
+    jobs: Sequence[Callable[[Watcher | None], Done]], watch: Watcher | None
+) -> list[Done]:
     """Long jobs at once. `watch` hears their summed progress, on the caller's thread.
 
     An error or an interrupt stops them all, each when it next reports.

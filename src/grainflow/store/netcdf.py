@@ -12,6 +12,7 @@ import xarray as xr
 from grainflow.data.layout import FORMAT_VERSION, refuse_oversize
 from grainflow.errors import InputError
 from grainflow.files import atomic
+from grainflow.store.series import append_series, is_long_series
 
 _ONE_AT_A_TIME = Lock()
 """The library crashes when two threads open files."""
@@ -71,18 +72,23 @@ def _refuse_cut_off(path: Path, opened: xr.Dataset) -> None:
 
 def write_netcdf(dataset: xr.Dataset, path: Path) -> None:
     versioned = dataset.drop_encoding().assign_attrs(format_version=FORMAT_VERSION)
-    packing = {
-        name: {"zlib": True, "complevel": 1} for name in dataset.data_vars if dataset[name].size > 1
-    }
     with atomic(path) as partial:
         if not _is_portable(partial):
-            partial.write_bytes(versioned.to_netcdf(engine="netcdf4", encoding=packing))
+            partial.write_bytes(versioned.to_netcdf(engine="netcdf4", encoding=_packing(versioned)))
             return
         partial.write_bytes(b"\0")  # the library reports every failure here as a lack of permission
+        long = [name for name, one in versioned.items() if is_long_series(one)]
+        rest = versioned.drop_vars(long)
         try:
-            versioned.to_netcdf(partial, engine="netcdf4", encoding=packing)
+            rest.to_netcdf(partial, engine="netcdf4", encoding=_packing(rest))
+            if long:
+                append_series(versioned[long], partial)
         except (RuntimeError, PermissionError) as error:
             raise OSError(errno.ENOSPC, str(error)) from error
+
+
+def _packing(dataset: xr.Dataset) -> dict[Hashable, dict[str, int]]:
+    return {name: {"zlib": True, "complevel": 1} for name, one in dataset.items() if one.size > 1}
 
 
 def _is_portable(path: Path) -> bool:

@@ -7,23 +7,22 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from grainflow.data.layout import positions
+from grainflow.data.layout import GRID, positions
 from grainflow.data.region import Region
 from grainflow.physics.constitutive import effective_viscosity
-from grainflow.physics.fields import FIELD_NAMES, Stress, length
+from grainflow.physics.fields import FIELD_NAMES, Fields, Stress, length
 from grainflow.physics.flow import FlowState, broadcast_points
 from grainflow.physics.laws import Law
 from grainflow.physics.scales import Scales
 from grainflow.pinn.mlp import MLP
 from grainflow.rheology.network.model import Scaling, evaluate, gives_deviator
 from grainflow.rheology.problem import ScaledConditions
+from grainflow.rheology.result.spans import sample_in_time, split_by_span
 from grainflow.threads import side_by_side
 from grainflow.tuning import TUNING
 
 if TYPE_CHECKING:
     from grainflow.rheology.layers.reconstruction import LayerReconstruction
-
-_BATCH = 20_000
 
 FIELDS = {
     "u": ("velocity along x", "{L}/{T}"),
@@ -64,16 +63,24 @@ class Reconstruction:
     def evaluate(self, points: np.ndarray, law: Law) -> dict[str, np.ndarray]:
         """Every field at points (x, y, t), which are (3, n). All are in the input's units."""
         points = self.scales.scale(points)
+        return self._derive(self._sample(points), points, law)
+
+    def _sample(self, points: np.ndarray) -> np.ndarray:
+        """The network's fields, and after them its strain rate."""
         flow = evaluate(self.network, self.scaling, points)
+        return np.vstack([flow.value.stacked, flow.strain_rate])
+
+    def _derive(self, sampled: np.ndarray, points: np.ndarray, law: Law) -> dict[str, np.ndarray]:
+        value, strain_rate = Fields(sampled[:-2]), sampled[-2:]
         correction = self.region.interpolate(self.correction.stacked, points)
-        stress = Stress(flow.value.stress.stacked + correction)
+        stress = Stress(value.stress.stacked + correction)
         # Grains cannot pull. The tension check withholds a fit that needs more than traces of it.
-        pressure, rate = np.maximum(stress.p, 0), length(flow.strain_rate, 1e-9)
+        pressure, rate = np.maximum(stress.p, 0), length(strain_rate, 1e-9)
         inertial = self.conditions.inertial(rate, pressure)
         mu, flowing = np.asarray(law(inertial)), rate > self.flowing_rate
-        of_law = effective_viscosity(mu, pressure, rate) * flow.strain_rate
+        of_law = effective_viscosity(mu, pressure, rate) * strain_rate
         deviator = stress.deviator if gives_deviator(self.network) else of_law
-        scaled = flow.value.with_stress(Stress.of(pressure, *deviator))
+        scaled = value.with_stress(Stress.of(pressure, *deviator))
         scaled.velocity[...] += self.conditions.drum.velocity(points)
         fields = dict(zip(FIELD_NAMES, scaled.stacked * self.scales.of_fields.stacked, strict=True))
         fields |= {"shear_rate": rate / self.scales.time, "I": inertial, "mu": mu}
@@ -92,12 +99,14 @@ class Reconstruction:
         }
         fields["flowing"] = np.zeros(grains.size, np.int8)
 
-        def fill(start: int) -> None:
-            batch = chosen[start : start + _BATCH]
-            for name, found in self.evaluate(positions(grains, batch), law).items():
+        def fill(batch: np.ndarray) -> None:
+            points = self.scales.scale(positions(grains, batch))
+            sampled = sample_in_time(self._sample, points, batch % frame)
+            for name, found in self._derive(sampled, points, law).items():
                 fields[name][batch] = found
 
-        side_by_side(fill, range(0, len(chosen), _BATCH))
+        frame = grains[0].size if grains.dims == GRID else grains.size
+        side_by_side(fill, split_by_span(chosen, frame, grains.size // frame))
         variables = {
             name: (
                 grains.dims,
