@@ -86,6 +86,7 @@ def test_a_result_keeps_the_constants_that_made_it(saved):
     assert stored == json.loads(json.dumps(asdict(gf.Tuning())))
 
 
+@pytest.mark.slow
 def test_sensors_alone_set_the_level_of_the_pressure(collapse, demo_folder):
     """In a window that shows no free surface."""
     truth = xr.load_dataset(demo_folder / "truth.nc")
@@ -181,6 +182,7 @@ def test_an_interrupted_fit_resumes_to_the_same_result(saved, collapse, tmp_path
     assert result.parameters == gf.load(saved).parameters
 
 
+@pytest.mark.slow
 def test_scattered_points_in_si_units_with_an_uncertain_grain_size(saved, collapse):
     length, time = 0.1, (0.1 / 9.81) ** 0.5
     table = (

@@ -206,6 +206,7 @@ def test_transient_pinn():
     assert 0 < found.min() < found.max() < 1
 
 
+@pytest.mark.slow
 def test_published_recipe_trains_and_admits_an_early_stop():
     with pytest.raises(gf.ConvergenceError) as error:
         solve(recipe="paper", steps=30)

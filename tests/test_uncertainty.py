@@ -20,8 +20,9 @@ def noisy(seed, inertial=INERTIAL, law=TRUE):
     return law(inertial) + np.random.default_rng(seed).normal(0, 0.003, len(inertial))
 
 
-def test_points_agree_with_scipy():
-    inertial = np.geomspace(0.005, 1.5, 2000)
+@pytest.mark.parametrize("count", [2000, 50_000])
+def test_points_agree_with_scipy(count):
+    inertial = np.geomspace(0.005, 1.5, count)
     mu = noisy(0, inertial)
     values, covariance = curve_fit(
         lambda i, a, b, c: a + (b - a) * i / (i + c), inertial, mu, (0.3, 0.6, 0.2)

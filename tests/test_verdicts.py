@@ -72,6 +72,7 @@ def test_a_frame_interval_twice_too_long(collapse):
     assert "0.5 times" in str(result) or "0.49 times" in str(result)
 
 
+@pytest.mark.slow
 def test_side_walls_that_were_not_declared():
     settings = {"grain_diameter": 0.02, "gravity": 1, "until": 3, "interval": 0.06}
     walls = {"wall_gap": 0.5, "wall_friction": 0.2}

@@ -18,7 +18,9 @@ from grainflow.tuning import TUNING
 _TUNING = TUNING.segregation_networks
 
 
-def plan_marching(problem: SegregationProblem, seed: int) -> TrainingPlan:
+def plan_marching(
+    problem: SegregationProblem, seed: int, width: int, steps: int, rate: float
+) -> TrainingPlan:
     layer, closure, stops = problem.layer, problem.closure, stops_of(problem)
     mean, end = layer.mixture.mean_large, stops[-1]
     thinness = max(peclet(layer, closure), 3.0)
@@ -94,12 +96,12 @@ def plan_marching(problem: SegregationProblem, seed: int) -> TrainingPlan:
 
     random = np.random.default_rng([seed, 1])
     return TrainingPlan(
-        model=random_mlp(random, (4, 1), _TUNING.width, _TUNING.depth, _TUNING.gains, spread=1.0),
+        model=random_mlp(random, (4, 1), width, _TUNING.depth, _TUNING.gains, spread=1.0),
         residuals=residuals,
         context=None,
         sample=sample,
         optimiser=Soap(),
-        stages=[warmed_decay(_TUNING.steps, _TUNING.rate)],
+        stages=[warmed_decay(steps, rate)],
         review=review,
     )
 

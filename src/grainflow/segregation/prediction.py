@@ -80,22 +80,23 @@ def _by_pinn(
 ) -> SegregationResult:
     from grainflow.segregation.training import solve_by_pinn  # JAX takes a second to load
 
-    c, history = solve_by_pinn(problem, given, watch)
-    gap = Check(
-        "classical solver",
-        float(np.nan_to_num(np.abs(c - classical).max(), nan=1)),
-        _tolerance(problem, given),
-        "largest difference in c from the classical solution, which training never saw",
-        "Use --solver classical",
-    )
-    result = replace(
-        result_of(problem, given, c), checks=[gap], history=history, converged=gap.passed
-    )
-    if not gap.passed:
-        raise ConvergenceError(
+    for c, history in solve_by_pinn(problem, given, watch):
+        gap = Check(
+            "classical solver",
+            float(np.nan_to_num(np.abs(c - classical).max(), nan=1)),
+            _tolerance(problem, given),
+            "largest difference in c from the classical solution, which training never saw",
+            "Use --solver classical",
+        )
+        result = replace(
+            result_of(problem, given, c), checks=[gap], history=history, converged=gap.passed
+        )
+        if gap.passed:
+            return result
+        failure = ConvergenceError(
             f"The PINN did not converge: c is off by {gap.value:.2g}. {gap.remedy}.", result
         )
-    return result
+    raise failure  # pyright: ignore[reportPossiblyUnboundVariable]
 
 
 def _tolerance(problem: SegregationProblem, given: SegregationSettings) -> float:

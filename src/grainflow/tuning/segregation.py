@@ -69,8 +69,8 @@ class SegregationNetworks:
     """Rounds of Levenberg-Marquardt, and the steps in each."""
     steady_enough: float = 1e-10
     """The loss at which they stop."""
-    width: int = 40
-    """Units in each hidden layer of the network for a transient or a heap."""
+    efforts: tuple[tuple[int, int, float], ...] = ((24, 2400, 3e-2), (40, 6000, 1e-2))
+    """Width, steps and peak rate for a transient or a heap. The second follows a failure."""
     depth: int = 4
     """Its hidden layers."""
     gains: tuple[float, float, float] = (3.0, 1.3, 0.1)
@@ -79,10 +79,6 @@ class SegregationNetworks:
     """The logit of c for an output of one."""
     profiles: int = 6
     """In a batch."""
-    steps: int = 6000
-    """Of SOAP."""
-    rate: float = 1e-2
-    """Its peak learning rate."""
     weights: tuple[float, float] = (0.25, 3.0)
     """Of the flux at the top, and of the starting profile, against the balance."""
 

@@ -17,7 +17,7 @@ from grainflow.physics.scales import Scales
 from grainflow.pinn.mlp import MLP
 from grainflow.rheology.network.model import Scaling, evaluate, gives_deviator
 from grainflow.rheology.problem import ScaledConditions
-from grainflow.rheology.result.spans import sample_in_time, split_by_span
+from grainflow.rheology.result.spans import is_long, sample_in_time, split_by_span
 from grainflow.threads import side_by_side
 from grainflow.tuning import TUNING
 
@@ -101,12 +101,17 @@ class Reconstruction:
 
         def fill(batch: np.ndarray) -> None:
             points = self.scales.scale(positions(grains, batch))
-            sampled = sample_in_time(self._sample, points, batch % frame)
+            sampled = (
+                sample_in_time(self._sample, points, batch % frame)
+                if is_long(frames)
+                else self._sample(points)
+            )
             for name, found in self._derive(sampled, points, law).items():
                 fields[name][batch] = found
 
         frame = grains[0].size if grains.dims == GRID else grains.size
-        side_by_side(fill, split_by_span(chosen, frame, grains.size // frame))
+        frames = grains.size // frame
+        side_by_side(fill, split_by_span(chosen, frame, frames))
         variables = {
             name: (
                 grains.dims,

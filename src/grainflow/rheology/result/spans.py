@@ -8,13 +8,17 @@ from numpy.polynomial import chebyshev
 _BATCH, _SPANS, _NODES = 50_000, 10, 10
 """Points at a time; the spans of a long series; the times in each at which the network is run."""
 
-_TOLERANCE = 1e-3
-"""For the last term of a Chebyshev series. The scaled fields are of order one."""
+_TOLERANCE = 2e-3
+"""For the last two terms of a Chebyshev series. The scaled fields are of order one."""
+
+
+def is_long(frames: int) -> bool:
+    return frames >= 3 * _NODES * _SPANS
 
 
 def split_by_span(chosen: np.ndarray, cells: int, frames: int) -> list[np.ndarray]:
     """Batches of the flat indices `chosen`. In a long series, each has some cells for a span."""
-    length = frames // _SPANS if frames >= 2 * _NODES * _SPANS else frames
+    length = frames // _SPANS if is_long(frames) else frames
     batches = []
     for span in np.split(
         chosen, np.searchsorted(chosen, cells * np.arange(length, frames, length))
@@ -42,6 +46,6 @@ def sample_in_time(
     found = (
         table.reshape(len(table), -1).take(owner * len(times) + when, axis=1).astype(values.dtype)
     )
-    rough = (np.abs(series[..., -1]).max(0) > _TOLERANCE)[owner]
+    rough = (np.abs(series[..., -2:]).max((0, 2)) > _TOLERANCE)[owner]
     found[:, rough] = sample(points[:, rough])
     return found
