@@ -10,10 +10,10 @@ import xarray as xr
 
 import grainflow as gf
 from grainflow.data.layout import positions
+from grainflow.pinn.together import together
 from grainflow.progress import Progress
 from grainflow.rheology.result.spans import sample_in_time
 from grainflow.store.netcdf import write_netcdf
-from grainflow.threads import together
 
 
 def test_a_long_series_has_the_networks_own_values_and_is_read_back_whole(tmp_path):

@@ -1,23 +1,16 @@
-"""How work uses the cores."""
+"""How NumPy work uses the cores."""
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
-from queue import Empty, SimpleQueue
-from threading import Event, Lock
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from threading import Lock
 
 from threadpoolctl import threadpool_limits
 
-from grainflow.progress import Progress, Watcher
-
 _MOST = 4
 """More would wait for the interpreter's lock."""
-
-_JOBS_A_CORE, _PATIENCE = 3, 0.1
-"""Sharing the cores, five jobs end together. And the seconds between looks at them."""
 
 
 _lock, _users, _limit = Lock(), 0, ExitStack()
@@ -55,34 +48,3 @@ def in_turn[Item, Done](work: Callable[[Item], Done], items: Iterable[Item]) -> 
             if len(started) > 2 * workers:
                 yield started.popleft().result()
         yield from (future.result() for future in started)
-
-
-def together[Done](
-    jobs: Sequence[Callable[[Watcher | None], Done]], watch: Watcher | None
-) -> list[Done]:
-    """Long jobs at once. `watch` hears their summed progress, on the caller's thread.
-
-    An error or an interrupt stops them all, each when it next reports.
-    """
-    if len(jobs) == 1:
-        return [jobs[0](watch)]
-    stopped, reports, latest = Event(), SimpleQueue[tuple[int, Progress]](), dict[int, Progress]()
-
-    def report(index: int, progress: Progress) -> None:
-        if stopped.is_set():
-            raise CancelledError
-        reports.put((index, progress))
-
-    pool = ThreadPoolExecutor(_JOBS_A_CORE * min(_MOST, os.cpu_count() or 1))
-    try:
-        started = [pool.submit(job, partial(report, index)) for index, job in enumerate(jobs)]
-        while len([one.result() for one in started if one.done()]) < len(jobs):
-            with suppress(Empty):
-                index, latest[index] = reports.get(timeout=_PATIENCE)
-                steps, planned, _ = zip(*latest.values(), strict=True)
-                if watch:
-                    watch(Progress(sum(steps), sum(planned), latest[min(latest)].estimates))
-        return [one.result() for one in started]
-    finally:
-        stopped.set()
-        pool.shutdown(cancel_futures=True)

@@ -11,6 +11,7 @@ from grainflow.data.observations import observations_of
 from grainflow.physics.laws import Law
 from grainflow.physics.parameters import Unknown
 from grainflow.pinn.loop import Training, train
+from grainflow.pinn.together import together
 from grainflow.progress import Watcher
 from grainflow.rheology.budget.inputs import deviations_of
 from grainflow.rheology.budget.joint import PERCENTILES, Evidence
@@ -24,7 +25,6 @@ from grainflow.rheology.result.evidence import compare_profiles
 from grainflow.rheology.result.summary import summarise_run
 from grainflow.rheology.run import Group, SolvedRun
 from grainflow.store.checkpoint import Checkpoint, drop_checkpoints
-from grainflow.threads import together
 from grainflow.tuning import TUNING
 from grainflow.uncertainty.curve_residuals import CurveResiduals
 from grainflow.uncertainty.estimate import Estimate
