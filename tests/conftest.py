@@ -10,7 +10,8 @@ from hypothesis import settings
 
 import grainflow
 
-os.environ.setdefault("PJRT_NPROC", "1")
+for library in "PJRT_NPROC", "OPENBLAS_NUM_THREADS":  # each core has a worker of its own
+    os.environ.setdefault(library, "1")
 # Workers and the commands that tests start all inherit these, and so share their compiled code.
 if "PYTEST_XDIST_WORKER" not in os.environ:
     SHARED = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)

@@ -82,6 +82,7 @@ def test_fast_vectors_under_a_surface_that_cannot_show_it(outcome):
     assert "velocities to be 0.67 times" in checks[-1].remedy
 
 
+@pytest.mark.slow
 def test_two_materials(outcome, collapse, tmp_path):
     settings = {"grain_diameter": 0.02, "gravity": 1, "until": 3, "interval": 0.06}
     rougher = gf.simulate(gf.Collapse(0.8, 1, 4), gf.MuI(0.4, 0.64, 0.3), **settings)

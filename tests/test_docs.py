@@ -45,6 +45,10 @@ def measurements(desk, collapse):
     gf.segregate(**column, shear_rate=100).c[::20].to_series().to_csv(desk / "profiles.csv")
 
 
+def slow(*arguments):
+    return pytest.param(*arguments, marks=pytest.mark.slow)
+
+
 def shared(*arguments):
     return pytest.param(*arguments, marks=pytest.mark.xdist_group("fit"))
 
@@ -52,7 +56,7 @@ def shared(*arguments):
 @pytest.mark.parametrize(
     ("page", "printed"),
     [
-        shared("docs/fit.md", "mu_s  0.30"),
+        slow("docs/fit.md", "mu_s  0.30"),
         ("docs/segregation.md", "Degree of segregation: 0.47"),
         ("docs/concentration.md", "0.260"),
         ("docs/simulate.md", "100 frames"),
@@ -63,7 +67,7 @@ def test_python_examples(page, printed, desk, capsys, trained_once):
     assert printed in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", [shared("fit"), "vectors", "segregation", "simulate"])
+@pytest.mark.parametrize("page", [shared("fit"), slow("vectors"), "segregation", "simulate"])
 def test_commands(page, measurements, run, trained_once):
     """All but those with a placeholder, and the one that needs a particle simulation."""
     lines = "".join(blocks(f"docs/{page}.md", "sh")).replace("\\\n", "").splitlines()

@@ -118,6 +118,7 @@ def test_the_reference_drum_is_found(reference_data):
     assert drum_of(flow.attrs) == pytest.approx((0, 0, 0.04905, 1.6), rel=0.005, abs=2e-4)
 
 
+@pytest.mark.slow
 def test_a_drum_and_an_incline_of_spheres_give_their_curve(tmp_path):
     layer = {"grain_diameter": 0.0015, "grain_density": 2500, "packing": 0.583, "wall_gap": "none"}
     runs = [

@@ -165,6 +165,7 @@ def test_a_finely_drawn_surface_does_not_move_the_law(saved, collapse):
     assert solved.values["mu_2"] == pytest.approx(result.values["mu_2"], rel=0.003)
 
 
+@pytest.mark.slow
 def test_an_interrupted_fit_resumes_to_the_same_result(saved, collapse, tmp_path):
     def interrupt(progress):
         if progress.step == 2000:
@@ -218,6 +219,7 @@ def test_scattered_points_in_si_units_with_an_uncertain_grain_size(saved, collap
     assert gf.load(saved.parent / "scattered").fields.p.dims == ("point",)
 
 
+@pytest.mark.slow
 def test_a_fit_that_does_not_converge_gives_no_numbers(run, demo_folder, tmp_path):
     options = "--recipe", "paper", "--epochs", 2, "--points", 2000, "--fix", "I0=0.3"
     status, output, errors = run("fit", demo_folder / "observed.nc", *options, "--out", "r")

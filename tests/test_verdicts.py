@@ -32,6 +32,7 @@ def fails_only(name, flow, law=LAW, **conditions):
     return result, set(re.findall(r"--[a-z-]+", str(result)))
 
 
+@pytest.mark.slow
 def test_pile_at_rest(tmp_path):
     result, flags = fails_only("flow", layer(lambda depth: 0 * depth))
     assert not flags

@@ -39,7 +39,7 @@ def pattern_of(result: SegregationResult) -> xr.DataArray:
     if volume is None:
         return c
     # Parcels are not quite evenly spread, which would leave holes among the grains.
-    around = ndimage.uniform_filter(volume.values, (1, 3, 3))
+    around = ndimage.uniform_filter(volume.values, (1, 3, 3))  # pyright: ignore[reportArgumentType]
     filled = around > _FILLED * np.median(volume.values[volume.values > 0])
     c = c.copy(data=[nearest_filled(one, np.isfinite(one)) for one in c.values]).where(filled)
     x, y = (np.flatnonzero(c.notnull().any(("t", other)).values) for other in "yx")

@@ -59,7 +59,7 @@ def _edge(excess: Callable[[float], float], keeping: float, failing: float) -> f
     """A hair on the side that keeps the limit."""
     hair = _TUNING.search_tolerance * (keeping - failing)
     root = float(brentq(excess, keeping, failing, xtol=abs(hair) / 2))  # pyright: ignore[reportArgumentType]
-    return float(np.clip(root + hair, *sorted([keeping, failing])))
+    return sorted([keeping, root + hair, failing])[1]
 
 
 def _range_of(given: SegregationSettings) -> tuple[str, float, float]:

@@ -9,7 +9,7 @@ from grainflow.solvers.steady_column import fraction, shares_of
 _SWEEPS, _NEWTON_STEPS = 12, 8
 
 
-def shift_for_mean(logit: Array, weights: Array, mean: float) -> Array:
+def shift_for_mean(logit: Array, weights: Array, mean: Array) -> Array:
     """What to add to each row of `logit` so that its c has this weighted `mean`."""
     held = jax.lax.stop_gradient(logit)
 

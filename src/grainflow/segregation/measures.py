@@ -67,12 +67,12 @@ def in_samples(shares: np.ndarray, sides: Sequence[float], weights: Any = 1.0) -
     amounts = np.nan_to_num(shares * weights)
     for axis, side in enumerate(sides, 1):
         reach = np.arange(-(steps := int(min(side, 2 * amounts.shape[axis]) / 2 + 0.5)), steps + 1)
-        box = np.clip(side / 2 + 0.5 - np.abs(reach), 0, 1)
+        box = np.interp(side / 2 + 0.5 - np.abs(reach), [0, 1], [0, 1])
         amounts = ndimage.convolve1d(amounts, box, axis, mode="reflect")
     return amounts / np.maximum(amounts.sum(0), 1e-300)
 
 
-def _moments(values: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+def _moments(values: np.ndarray, weights: Any) -> tuple[np.ndarray, np.ndarray]:
     if weights is None:
         weights = np.ones(values.shape[-1])
         weights[[0, -1]] = 0.5

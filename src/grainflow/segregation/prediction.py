@@ -80,6 +80,7 @@ def _by_pinn(
 ) -> SegregationResult:
     from grainflow.segregation.training import solve_by_pinn  # JAX takes a second to load
 
+    failures = []
     for c, history in solve_by_pinn(problem, given, watch):
         gap = Check(
             "classical solver",
@@ -93,10 +94,12 @@ def _by_pinn(
         )
         if gap.passed:
             return result
-        failure = ConvergenceError(
-            f"The PINN did not converge: c is off by {gap.value:.2g}. {gap.remedy}.", result
+        failures.append(
+            ConvergenceError(
+                f"The PINN did not converge: c is off by {gap.value:.2g}. {gap.remedy}.", result
+            )
         )
-    raise failure  # pyright: ignore[reportPossiblyUnboundVariable]
+    raise failures[-1]
 
 
 def _tolerance(problem: SegregationProblem, given: SegregationSettings) -> float:

@@ -112,7 +112,7 @@ def _stream_function(flow: PlaneFlow) -> np.ndarray:
     dx, dy = lattice.steps.ravel()
 
     def differences(count: int) -> sparse.dia_array:
-        return sparse.diags_array([-1.0, 1.0], offsets=[0, 1], shape=(count - 1, count))
+        return sparse.diags_array([-1.0, 1.0], offsets=[0, 1], shape=(count - 1, count))  # pyright: ignore[reportArgumentType]
 
     up = sparse.kron(differences(rows) / dy, sparse.eye_array(columns))
     along = sparse.kron(sparse.eye_array(rows), differences(columns) / dx)
@@ -122,4 +122,4 @@ def _stream_function(flow: PlaneFlow) -> np.ndarray:
     )
     slopes = sparse.csc_array(sparse.vstack([up, along]).multiply(weights[:, None]))[:, 1:]
     found = spsolve(sparse.csc_array(slopes.T @ slopes), slopes.T @ (weights * wanted))
-    return np.append(0, found).reshape(u.shape)
+    return np.append(0, np.asarray(found)).reshape(u.shape)

@@ -63,9 +63,8 @@ class Transport:
     def run(self, closure: Closure, coarseness: int = 1, watch: Watcher | None = None) -> Carried:
         flow, (fewest, most) = self.flow, _TUNING.parcels
         spacing = _TUNING.spacing * mean_diameter(self.mixture)
-        spacing = coarseness * float(
-            np.clip(spacing, *np.sqrt(flow.area(0) / np.array([most, fewest])))
-        )
+        closest, widest = ((flow.area(0) / count) ** 0.5 for count in (most, fewest))
+        spacing = coarseness * min(max(spacing, closest), widest)
         motion: Motion = (Unsteady if len(flow.times) > 1 else Steady)(flow, spacing)
         per_frame = self._steps_per_frame(closure, spacing)
         step, times = self.duration / _TUNING.frames / per_frame, self._times()
