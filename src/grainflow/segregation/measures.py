@@ -66,8 +66,8 @@ def in_samples(shares: np.ndarray, sides: Sequence[float], weights: Any = 1.0) -
     """The means over boxes about each point, whose `sides` are in steps of each axis."""
     amounts = np.nan_to_num(shares * weights)
     for axis, side in enumerate(sides, 1):
-        reach = np.arange(-(steps := int(min(side, 2 * amounts.shape[axis]) / 2 + 0.5)), steps + 1)
-        box = np.interp(side / 2 + 0.5 - np.abs(reach), [0, 1], [0, 1])
+        reach = int(min(side, 2 * amounts.shape[axis]) / 2 + 0.5)
+        box = [min(max(side / 2 + 0.5 - abs(step), 0), 1) for step in range(-reach, reach + 1)]
         amounts = ndimage.convolve1d(amounts, box, axis, mode="reflect")
     return amounts / np.maximum(amounts.sum(0), 1e-300)
 
