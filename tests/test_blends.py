@@ -124,6 +124,7 @@ def test_nearly_like_grains_stay_mixed_and_ranges_are_named():
     assert "size ratio = 4" in notes[0] and "depth/d" in notes[1]
 
 
+@pytest.mark.slow
 def test_the_pinn_solves_a_slope_at_a_ratio_of_three():
     slope = {
         "d_large": 0.003,

@@ -93,6 +93,7 @@ def test_each_apparatus(desk, run, capsys):
     assert "Identified: mu_s" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_from_the_film_to_the_report(desk, demo_folder, run, trained_once):
     """The README's route, against the same spheres in plane shear."""
     shutil.copy(demo_folder / "film" / "film.mp4", desk)

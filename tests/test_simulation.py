@@ -155,6 +155,7 @@ def test_a_silo_matches_basilisk(reference_data):
     assert relative(ours.v.values, theirs.v.values[:20, :62]) < 0.05
 
 
+@pytest.mark.slow
 def test_a_silo_follows_beverloos_law():
     def rate(outlet):
         area = run(gf.Silo(1, 1, outlet), BEADS, grain_diameter=outlet / 16, cells=64).truth.area
