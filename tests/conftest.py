@@ -32,8 +32,8 @@ def private_cache(tmp_path_factory):
 def draft_figures(request, monkeypatch):
     """Print quality doubles the time to save, and is tested where a test is marked for it."""
     if not request.node.get_closest_marker("print_quality"):
-        monkeypatch.setattr("grainflow.report.style._DPI", 40)
-        monkeypatch.setattr("grainflow.report.style._TRUETYPE", 3)
+        monkeypatch.setattr("grainflow.report.printing._DPI", 40)
+        monkeypatch.setattr("grainflow.report.printing._TRUETYPE", 3)
 
 
 @pytest.fixture(scope="session")

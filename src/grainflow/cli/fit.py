@@ -1,7 +1,7 @@
 """Commands that identify a law."""
 
 import json
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,6 +19,7 @@ from grainflow.cli.shared import (
 )
 from grainflow.data.conditions import NOTHING_STATED
 from grainflow.errors import ConvergenceError, InputError
+from grainflow.report.printing import helper_for_figures
 from grainflow.rheology.options import Options
 
 _DEFAULTS = Options()
@@ -26,6 +27,7 @@ _DEMO = Path(__file__).parents[1] / "demo"
 _FILM = _DEMO / "film"
 
 
+@helper_for_figures()
 def fit(
     data: tuple[Path, ...] = (),
     *,
@@ -118,7 +120,10 @@ def demo(*, film: bool = False, out: Path | None = None, overwrite: bool = False
     from grainflow.store.folder import Destination
     from grainflow.store.manifest import rheology_files
 
-    with Destination(out, "result", overwrite).claim(rheology_files(1)) if out else nullcontext():
+    with ExitStack() as held:
+        if out:
+            held.enter_context(Destination(out, "result", overwrite).claim(rheology_files(1)))
+            held.enter_context(helper_for_figures())
         tune_jax()
         result, truth = _demo_of_film() if film else _demo_of_fields()
         if out:

@@ -11,8 +11,9 @@ from matplotlib.ticker import LogFormatter
 
 from grainflow.errors import InputError
 from grainflow.keywords import FilePath
+from grainflow.report.printing import save_figures
 from grainflow.report.results import load
-from grainflow.report.style import FIT, REFERENCE, SERIES, as_label, panels, save_figure
+from grainflow.report.style import FIT, REFERENCE, SERIES, as_label, panels
 from grainflow.report.tables import write_table
 from grainflow.rheology.comparison import Comparison
 from grainflow.rheology.result.result import RheologyResult
@@ -51,7 +52,7 @@ def compare(
     comparison = Comparison({label: _fitted_law(label, result) for label, result in pairs})
     if out is not None:
         with Destination(Path(out), "comparison", overwrite).stage_files() as stage:
-            save_figure(comparison_figure(comparison), stage / "comparison")
+            save_figures({"comparison": comparison_figure(comparison)}, stage)
             write_table(_tabulate(comparison), stage / "comparison.csv")
     return comparison
 

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 from grainflow.report.page import write_page
 from grainflow.report.patterns import SHARE, animate, draw_pattern, label_of, pattern_of
-from grainflow.report.style import FIT, REFERENCE, panels, save_figure
+from grainflow.report.printing import save_figures
+from grainflow.report.style import FIT, REFERENCE, panels
 from grainflow.report.training import training_figure
 from grainflow.segregation.measures import SIZE
 from grainflow.segregation.result import SegregationResult
@@ -19,12 +20,11 @@ _LIMITS, _MOST_TIMES, _MILLIMETRES = (-0.02, 1.02), 6, 1000
 
 
 def write(result: SegregationResult, folder: Path) -> dict[str, Any]:
-    if result.converged:
-        save_figure(profile_figure(result), folder / "profile")
+    figures = {"profile": profile_figure(result)} if result.converged else {}
+    figures |= {"training": training_figure(result, {})} if result.history else {}
+    save_figures(figures, folder)
     if result.converged and (result.in_plane or "chute_length" in result.settings):
         animate(result, folder / "animation.gif")
-    if result.history:
-        save_figure(training_figure(result, {}), folder / "training")
     write_page(folder, "segregation.html", result)
     return {}
 

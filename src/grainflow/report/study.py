@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
 
-from grainflow.report.style import SERIES, as_label, panels, plain_log_axis, save_figure
+from grainflow.report.printing import save_figures
+from grainflow.report.style import SERIES, as_label, panels, plain_log_axis
 from grainflow.report.tables import write_table
 from grainflow.store.folder import Destination
 
@@ -28,7 +28,7 @@ def write_study(table: pd.DataFrame, varied: list[str], destination: Destination
     with destination.stage_files() as stage:
         write_table(table, stage / "table.csv")
         if figure := draw_study(table, varied):
-            save_figure(figure, stage / "study")
+            save_figures({"study": figure}, stage)
 
 
 def draw_study(table: pd.DataFrame, varied: list[str]) -> Figure | None:
@@ -59,10 +59,7 @@ def draw_study(table: pd.DataFrame, varied: list[str]) -> Figure | None:
     for row, (label, names) in zip(axes, groups.items(), strict=True):
         row[0].set_ylabel(label)
         if _is_logarithmic(table[names].to_numpy(float)):
-            row[0].set_yscale("log")
-            row[0].yaxis.set_major_locator(LogLocator(subs=(1, 3)))
-            row[0].yaxis.set_major_formatter("{x:g}")
-            row[0].yaxis.set_minor_formatter("")
+            plain_log_axis(row[0], along="y")
         if names[1:]:
             row[-1].legend(frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
     return figure

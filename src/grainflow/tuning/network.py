@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Network:
     """Its shape, its batches and its schedule."""
 
-    width: int = 64
+    width: int = 32
     """Swish units in each hidden layer."""
     depth: int = 4
     """Hidden layers."""
@@ -15,23 +15,25 @@ class Network:
     """Of the first, hidden and last weights at the start."""
     bias_spread: float = 1.0
     """Of the first biases, which sets where the first features bend."""
-    input_spread: float = 0.5
+    input_spread: float = 1.0
     """The standard deviation to which x, y and t are each stretched."""
     pressure_amplitude: float = 0.5
     """The pressure for an output of one. The velocity's is the typical speed."""
     stress_amplitude: float = 0.2
     """The same for the deviatoric stress."""
-    collocation: int = 384
+    collocation: int = 96
     """Points in a batch at which the equations are tested."""
-    vectors: int = 768
+    vectors: int = 256
     """Points in a batch at which the velocity is compared."""
-    constraints: int = 128
+    constraints: int = 32
     """Boundary conditions in a batch."""
+    focus: float = 5.0
+    """How much oftener than resting grains those at the typical speed are drawn, less one."""
     withheld: tuple[int, int] = (30, 4000)
     """One vector in so many is kept out of training, up to so many."""
-    stage_steps: tuple[int, ...] = (1600, 3200, 2400, 2400, 2400)
+    stage_steps: tuple[int, ...] = (1000, 2800, 1600, 1600, 1600)
     """A stress solve follows each stage."""
-    stage_rates: tuple[float, ...] = (1e-2, 8e-3, 4e-3, 3e-3, 2e-3)
+    stage_rates: tuple[float, ...] = (2.5e-2, 2e-2, 1e-2, 8e-3, 6e-3)
     """The peak learning rate of each."""
     warm_up: int = 100
     """Steps in which a stage's rate rises to its peak."""
@@ -51,13 +53,13 @@ class Loss:
 
     corner: float = 0.05
     """Of the pseudo-Huber loss on the equations and the boundaries."""
-    velocity_scale: tuple[float, float] = (0.22, 20.0)
+    velocity_scale: tuple[float, float] = (0.16, 17.0)
     """Times the typical speed and the noise: the misfit of unit weight."""
     own_deviation: float = 3.0
     """Times a vector's own standard deviation, where the data give one: it adds to that misfit."""
     velocity_corner: tuple[float, float] = (0.04, 2.5)
     """Times the same two: the misfit beyond which a vector is spurious."""
-    law_weight: float = 4.5
+    law_weight: float = 3.5
     """Of the yield condition and of the alignment."""
     law_pressure: tuple[float, float] = (0.3, 0.05)
     """(a, b) in a / (p + b), which makes the law's errors relative ones."""

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 class StressSolve:
     """Its grid, its weights and when it stops."""
 
-    most_frames: int = 120
+    most_frames: int = 48
     """More are evenly thinned."""
-    most_cells: int = 150_000
+    most_cells: int = 64_000
     """In all frames. More are thinned to a coarser grid."""
     most_cells_per_frame: int = 5000
     """The same, for the band of one frame's matrix."""

@@ -5,17 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from grainflow.apparatus.constraints import Constraints
 from grainflow.arrays import single
-from grainflow.data.noise import GAUSS_OFFSET
-from grainflow.data.observations import Observations
 from grainflow.physics.fields import Fields, length
 from grainflow.pinn.mlp import random_mlp
 from grainflow.pinn.optimisers.soap import Soap
 from grainflow.pinn.plan import Review, TrainingPlan, warmed_decay
 from grainflow.rheology.checks.velocities import check_setting
 from grainflow.rheology.departures import Departures
-from grainflow.rheology.network.loss import Batch, Context, MixedFormLoss
+from grainflow.rheology.network.batches import Batches
+from grainflow.rheology.network.loss import Context, MixedFormLoss
 from grainflow.rheology.network.model import Scaling, Trainable
 from grainflow.rheology.network.recipe import Recipe, TrainedRun
 from grainflow.rheology.options import Options
@@ -31,9 +29,8 @@ def _plan(problem: RheologyProblem, options: Options) -> TrainingPlan:
     random = np.random.default_rng([options.seed, 1])
     order, (one_in, most) = random.permutation(observations.points.shape[1]), _TUNING.withheld
     withheld, kept = np.split(order, [np.clip(len(order) // one_in, 1, most)])
-    points, velocity = observations.points[:, kept], observations.velocity[:, kept]
-    scaling = _choose_scaling(points, observations.speed)
-    ends = len(points), len(scaling.amplitude)
+    scaling = _choose_scaling(observations.points[:, kept], observations.speed)
+    ends = len(observations.points), len(scaling.amplitude)
     network = random_mlp(
         random, ends, _TUNING.width, _TUNING.depth, _TUNING.gains, _TUNING.bias_spread
     )
@@ -43,7 +40,7 @@ def _plan(problem: RheologyProblem, options: Options) -> TrainingPlan:
         model=Trainable(network, unknowns.encode()),
         residuals=MixedFormLoss(unknowns),
         context=Context(problem.conditions, scaling, uncertainty, Departures()),
-        sample=partial(_draw_batches, observations, points, velocity, observations.deviation[kept]),
+        sample=Batches(observations, np.sort(kept)),
         optimiser=Soap(),
         stages=[warmed_decay(*stage) for stage in stages],
         review=partial(_review, problem, scaling, withheld),
@@ -59,42 +56,6 @@ def _choose_scaling(points: np.ndarray, speed: float) -> Scaling:
     p, tau = _TUNING.pressure_amplitude, _TUNING.stress_amplitude
     amplitude = Fields.of(u=speed, v=speed, p=p, tau_xx=tau, tau_xy=tau).stacked[:, None]
     return Scaling(single(points.mean(1, keepdims=True)), single(stretch), single(amplitude))
-
-
-def _draw_batches(
-    observations: Observations,
-    points: np.ndarray,
-    velocity: np.ndarray,
-    deviation: np.ndarray,
-    random: np.random.Generator,
-    steps: np.ndarray,
-) -> Batch:
-    """One for each of the `steps`, stacked on a new first axis."""
-
-    def draw(count: int, among: int = points.shape[1]) -> np.ndarray:
-        return random.integers(among, size=(len(steps), count))
-
-    def by_step(array: np.ndarray) -> np.ndarray:
-        return single(np.moveaxis(array, -2, 0))
-
-    window, constraints = observations.window, observations.constraints
-    vectors = draw(_TUNING.vectors // 2 if window else _TUNING.vectors)
-    quadrature = points[:, None, vectors]
-    if window:
-        # Two Gauss points on a random diagonal have the window's mean, to second order.
-        in_space = np.reshape([1, 1, 0], (3, 1, 1, 1))
-        corner = random.choice([-1, 1], quadrature.shape) * in_space
-        quadrature = quadrature + single(window * GAUSS_OFFSET * np.hstack([corner, -corner]))
-    collocation = points[:, draw(_TUNING.collocation)]
-    on_boundary = constraints.take(draw(_TUNING.constraints, len(constraints.target)))
-    return Batch(
-        collocation=by_step(collocation),
-        quadrature=by_step(quadrature),
-        velocity=by_step(velocity[:, vectors]),
-        deviation=deviation[vectors],
-        constraints=Constraints(*map(by_step, on_boundary)),
-        learns_law=(steps >= _TUNING.law_from_step) & (steps < _TUNING.stage_steps[0]),
-    )
 
 
 def _review(

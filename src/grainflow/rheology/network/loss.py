@@ -9,12 +9,12 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax.lax import stop_gradient
 
-from grainflow.apparatus.constraints import Constraints
 from grainflow.arrays import Array
 from grainflow.physics.constitutive import shear_stress
 from grainflow.physics.fields import Fields, Jet, length
 from grainflow.pinn.optimisers.base import Terms
 from grainflow.rheology.departures import Departures, stress_across
+from grainflow.rheology.network.batches import Batch
 from grainflow.rheology.network.model import Scaling, Trainable, differentiate, predict
 from grainflow.rheology.problem import SURFACE_OFFSET, WALL_FRICTION, ScaledConditions, Unknowns
 from grainflow.tuning import TUNING
@@ -29,23 +29,6 @@ class Context(NamedTuple):
     scaling: Scaling
     surface_uncertainty: Array
     departures: Departures
-
-
-class Batch(NamedTuple):
-    collocation: Array
-    """(3, n): where the equations are tested."""
-
-    quadrature: Array
-    """(3, k, m): for each of m vectors, the k points whose mean velocity it measured."""
-
-    velocity: Array
-    """(2, m)"""
-
-    deviation: Array
-    """(m,)"""
-
-    constraints: Constraints
-    learns_law: Array
 
 
 @dataclass(frozen=True)
@@ -76,14 +59,17 @@ class MixedFormLoss:
         )
         on_walls = batch.constraints.residual(on_boundary, load)
         resting = (1 - mobility) ** 2 * at.deviator
-        return {
-            "velocity": velocity_misfit(fitted, batch.velocity, conditions, batch.deviation),
+        misfit = velocity_misfit(fitted, batch.velocity, conditions, batch.deviation)
+        equations = {
             "momentum": pseudo_huber(imbalance),
             "continuity": pseudo_huber(at.divergence),
             "yield": _TUNING.law_weight * pseudo_huber(weight * yield_excess(at, mu)),
             "alignment": _TUNING.law_weight * pseudo_huber(weight * misalignment(at, turn)),
-            "boundaries": _TUNING.boundary_weight * pseudo_huber(on_walls),
             "least stress": _TUNING.least_stress_weight * pseudo_huber(resting, corner=1.0),
+        }
+        return {name: batch.collocation_weight * term for name, term in equations.items()} | {
+            "velocity": batch.vector_weight * misfit,
+            "boundaries": _TUNING.boundary_weight * pseudo_huber(on_walls),
         }
 
 
