@@ -40,7 +40,12 @@ def main(work, frames):
     (folder := work / "frames").mkdir()
     interval = write_series(folder, frames)
     given = {"length_unit": "m", "velocity_unit": "m/s", "y_axis": "up", "grain_density": 2500}
-    given |= {"packing": 1, "frame_interval": interval, "grain_diameter": HEIGHT / 30}
+    given |= {
+        "wall_gap": "none",
+        "packing": 1,
+        "frame_interval": interval,
+        "grain_diameter": HEIGHT / 30,
+    }
     ours = python("gf.read('frames')", folder=work)
     theirs = timed(
         PEER_PYTHON,

@@ -163,5 +163,5 @@ def test_a_deposit_that_is_richer_than_its_stated_feed():
 
 @pytest.mark.parametrize("setting", [{"sizes": "1mm,2mm"}, {"flow": "fit"}, {"length": 1}])
 def test_what_a_fit_cannot_take(setting):
-    with pytest.raises(gf.InputError, match=f"leave out --{next(iter(setting))}"):
+    with pytest.raises(gf.InputError, match=f"Leave out --{next(iter(setting))}"):
         gf.fit_segregation({}, **COLUMN, **setting)

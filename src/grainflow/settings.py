@@ -107,6 +107,13 @@ def check_training(given: Any, length: str) -> dict[str, Any]:
     }
 
 
+def refuse_settings(given: Any, names: Iterable[str], why: str) -> None:
+    """Settings of a group that do not go with the others."""
+    for name in names:
+        if getattr(given, name) is not None:
+            raise InputError(f"{why}. Leave out {flag(name)}.")
+
+
 def assignments(name: str, items: Any) -> dict[str, Any]:
     """A mapping, from one or from texts like "I0=0.3"."""
     if hasattr(items, "keys"):

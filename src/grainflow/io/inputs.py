@@ -11,7 +11,7 @@ from grainflow.errors import InputError
 from grainflow.io.formats.openfoam import fractions_beside
 from grainflow.io.listing import pictures_in
 from grainflow.io.reading import series_in
-from grainflow.store.case import PATHS
+from grainflow.store.case import OF_RESULTS, PATHS
 from grainflow.store.manifest import MANIFEST
 
 
@@ -27,7 +27,7 @@ def inputs_of(options: Mapping[str, Any]) -> list[Path]:
 
 
 def _files(key: str, source: Path) -> list[Path]:
-    if key in ("rheology", "flow") and source.is_dir():
+    if key in OF_RESULTS and source.is_dir():
         return [p for p in source.glob("[!.]*") if p.is_file() and p.name != MANIFEST]
     try:
         if key == "mask":

@@ -15,6 +15,7 @@ from grainflow.physics.mixture import Local, mean_diameter
 from grainflow.physics.parameters import Parameter, Parametric
 from grainflow.settings import choice
 from grainflow.tuning import TUNING
+from grainflow.tuning.segregation import Misses
 
 _NEARLY_PURE = 1e-9
 _TUNING = TUNING.segregation
@@ -36,7 +37,7 @@ class Closure(Parametric):
     positive = ("diffusion",)
     TESTED: ClassVar[dict[str, tuple[float, float]]] = {}
     UNLIKE_DENSITIES: ClassVar[bool] = False
-    MISSES: ClassVar[tuple[float, ...] | None] = None
+    MISSES: ClassVar[Misses | None] = None
     """The least and greatest factor on its velocity that data need: on a heap, then elsewhere."""
 
     def __post_init__(self) -> None:

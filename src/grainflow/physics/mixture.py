@@ -75,6 +75,18 @@ def mean_diameter(mixture: Mixture | Blend) -> float:
     return float(mixture.sizes @ mixture.fractions)
 
 
+def even_shares(mixture: Mixture | Blend, count: int) -> np.ndarray:
+    """(sizes, count): at so many points of a well mixed bed."""
+    return np.outer(mixture.fractions, np.ones(count))
+
+
+def extreme_shares(mixture: Mixture | Blend, largest: np.ndarray) -> np.ndarray:
+    """(sizes, ...): of the smallest and the `largest` grains alone, which part fastest."""
+    shares = np.zeros((len(mixture.sizes), *largest.shape))
+    shares[0], shares[-1] = 1 - largest, largest
+    return shares
+
+
 def flowing_packing(mixture: Mixture | Blend) -> float:
     """Small grains fill the voids between large ones: phi = phi_0 + b var(d) / mean(d)^2."""
     spread = mixture.sizes**2 @ mixture.fractions / mean_diameter(mixture) ** 2 - 1

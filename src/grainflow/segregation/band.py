@@ -23,7 +23,7 @@ def _find_band(
 ) -> Band | None:
     if closure.MISSES is None:
         return None
-    on_heap, in_layer = closure.MISSES[:2], closure.MISSES[2:]
+    on_heap, in_layer = closure.MISSES
     # A plane flow has parts of both kinds.
     factors = (
         on_heap + in_layer if result.in_plane else in_layer if result.deposit is None else on_heap

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from grainflow.apparatus.layers import Heap
-from grainflow.physics.mixture import Blend
+from grainflow.physics.mixture import Blend, even_shares, extreme_shares
 from grainflow.segregation.measures import degree_of, label, shares_in
 from grainflow.segregation.problem import SegregationProblem
 from grainflow.solvers.marching import at_heights, cells_for, centres, march
@@ -53,12 +53,11 @@ def time_scales(problem: SegregationProblem) -> tuple[float, float]:
     layer, closure, mixture = problem.layer, problem.closure, problem.layer.mixture
     z, drifts = layer.height * centres(20), []
     for large in 0.1, 0.5, 0.9:
-        shares = np.zeros((len(mixture.sizes), len(z)))
-        shares[0], shares[-1] = 1 - large, large
+        shares = extreme_shares(mixture, np.full(len(z), large))
         pairs, field = closure.drifts(layer.mixed(shares, z))
         drifts.append(np.abs(pairs).max() * np.abs(field))
     room = layer.height * layer.capacity(z)
-    diffusivity = closure.diffusivity(layer.mixed(np.outer(mixture.fractions, z**0), z))
+    diffusivity = closure.diffusivity(layer.mixed(even_shares(mixture, len(z)), z))
     crossing = np.median(room / (np.mean(drifts, axis=0) + 1e-30))
     return float(crossing), float(np.median(room * layer.height / diffusivity))
 

@@ -20,7 +20,7 @@ from grainflow.segregation.prediction import result_of
 from grainflow.segregation.problem import SegregationProblem, problem_of
 from grainflow.segregation.result import SegregationResult
 from grainflow.segregation.settings import SegregationSettings, settings_of
-from grainflow.settings import assignments, flag, key
+from grainflow.settings import assignments, key, refuse_settings
 from grainflow.solvers.marching import at_heights, cells_for, centres, march
 from grainflow.tuning import TUNING
 from grainflow.uncertainty.verdicts import Check, judge
@@ -145,8 +145,7 @@ def _at(problem: SegregationProblem, values: Mapping[str, float]) -> Segregation
 
 def _refuse_other_problems(given: SegregationSettings) -> None:
     for names, remedy in _NOT_FITTED.items():
-        if stated := [name for name in names if getattr(given, name) is not None]:
-            raise InputError(f"{remedy}, and leave out {flag(stated[0])}.")
+        refuse_settings(given, names, remedy)
     if given.solver != "classical":
         raise InputError("A fit uses the classical solver. Leave out --solver and --recipe.")
 

@@ -10,7 +10,7 @@ from grainflow.errors import InputError
 from grainflow.io.sieves import read_sieves
 from grainflow.physics.mixture import Blend, Mixture
 from grainflow.segregation.settings import SegregationSettings
-from grainflow.settings import flag, quantity
+from grainflow.settings import flag, quantity, refuse_settings
 
 MAX_SIZES = 20
 _ANY_DENSITY = 2500
@@ -35,9 +35,9 @@ def mixture_of(given: SegregationSettings, mean: float | None, notes: list[str])
     if not lists_sizes(given):
         return Mixture(*_two_sizes(given, mean), density, ratio)
     own = ["sizes", "fractions"] if given.sieve is None else ["sieve"]
-    for name in "d_large", "d_small", "mean_large", "sizes", "fractions", "initial":
-        if name not in own and getattr(given, name) is not None:
-            raise InputError(f"{flag(own[0])} gives the whole blend. Leave out {flag(name)}.")
+    of_grains = "d_large", "d_small", "mean_large", "sizes", "fractions", "initial"
+    others = (name for name in of_grains if name not in own)
+    refuse_settings(given, others, f"{flag(own[0])} gives the whole blend")
     sizes, fractions = _listed(given) if given.sieve is None else read_sieves(given.sieve, notes)
     if not 2 <= len(sizes) <= MAX_SIZES:
         raise InputError(f"The blend has {len(sizes)} sizes. Give 2 to {MAX_SIZES}.")

@@ -19,7 +19,7 @@ from grainflow.physics.closures import Closure, PressureCorrected
 from grainflow.physics.force_model import SPHERES, ForceModel
 from grainflow.physics.laws import Law
 from grainflow.physics.laws.base import tabulate_law
-from grainflow.physics.mixture import Blend, Mixture, mean_diameter
+from grainflow.physics.mixture import Blend, Mixture, even_shares, mean_diameter
 from grainflow.segregation.grains import mixture_of
 from grainflow.segregation.models import closure_of, packing_of
 from grainflow.segregation.settings import SegregationSettings
@@ -86,7 +86,7 @@ def problem_of(given: SegregationSettings) -> SegregationProblem:
 
 
 def _even(mixture: Mixture | Blend, heights: np.ndarray) -> np.ndarray:
-    return mixture.c_of(np.multiply.outer(mixture.fractions, np.ones(heights.shape)))
+    return mixture.c_of(even_shares(mixture, len(heights)))
 
 
 def _height(given: SegregationSettings, mixture: Mixture | Blend, notes: list[str]) -> float:

@@ -12,6 +12,7 @@ from grainflow.apparatus.layers import Layer
 from grainflow.arrays import Array, namespace
 from grainflow.errors import ConvergenceError, InputError
 from grainflow.physics.closures import Closure
+from grainflow.physics.mixture import extreme_shares
 
 ROWS = 1000
 MAX_PECLET = 20_000
@@ -46,8 +47,7 @@ def steepness(layer: Layer, closure: Closure, shares: Array, height: Array) -> A
 def peclet(layer: Layer, closure: Closure) -> float:
     """How many fronts' widths the layer holds, leaving aside the singular top of a free surface."""
     large, height = np.meshgrid([0.02, 0.5, 0.98], np.linspace(0.05, 0.95, 10))
-    shares = np.zeros((len(layer.mixture.sizes), *large.shape))
-    shares[0], shares[-1] = 1 - large, large
+    shares = extreme_shares(layer.mixture, large)
     return float(np.abs(steepness(layer, closure, shares, height)).max())
 
 

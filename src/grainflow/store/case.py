@@ -13,6 +13,9 @@ from grainflow.files import decode
 from grainflow.store.records import plain
 
 FORMAT_VERSION = 3
+OF_RESULTS = "rheology", "flow"
+"""Paths that may be the folder of an earlier result."""
+
 PATHS = (
     "data",
     "out",

@@ -21,7 +21,7 @@ from grainflow.segregation.settings import SegregationSettings
 from grainflow.settings import key, names_in
 from grainflow.simulation.scenarios import SCENARIOS
 from grainflow.simulation.settings import SimulationSettings
-from grainflow.store.case import PATHS, path_from, plain_keys, read_toml
+from grainflow.store.case import OF_RESULTS, PATHS, path_from, plain_keys, read_toml
 from grainflow.store.manifest import digest_of
 
 MAX_JOBS = 10_000
@@ -74,7 +74,7 @@ def _digest(key: str, source: str, known: dict[str, str]) -> str:
             digest.update(bytes.fromhex(digest_of(path)))
         if not paths:
             digest.update(source.encode())  # the job will fail, and say why
-        elif paths[1:] and key not in ("rheology", "flow") and not _in_order(paths):
+        elif paths[1:] and key not in OF_RESULTS and not _in_order(paths):
             digest.update(repr(sorted(path.parts[-2:] for path in paths)).encode())
         known[source] = digest.hexdigest()
     return known[source]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+type Misses = tuple[tuple[float, float], tuple[float, float]]
+
 
 @dataclass(frozen=True)
 class Segregation:
@@ -19,13 +21,13 @@ class Segregation:
     """Layers of grains: the loads under which the closures of heaps were measured."""
     heap_depth: float = 4.1
     """A heap's flowing depth over d, at a feed rate of d sqrt(g d)."""
-    percolation_misses: tuple[float, ...] = (0.5, 2.0, 0.625, 1.6)
+    percolation_misses: Misses = ((0.5, 2.0), (0.625, 1.6))
     """The least and greatest factor on its velocity that data need: on a heap, then elsewhere."""
-    heap_model_misses: tuple[float, ...] = (0.67, 1.5, 0.2, 1.2)
+    heap_model_misses: Misses = ((0.67, 1.5), (0.2, 1.2))
     """The same for the closures that were measured on heaps,"""
-    force_misses: tuple[float, ...] = (0.67, 12.0, 0.67, 12.0)
+    force_misses: Misses = ((0.67, 12.0), (0.67, 12.0))
     """for the force model,"""
-    trewhela_misses: tuple[float, ...] = (0.06, 1.2, 0.06, 1.2)
+    trewhela_misses: Misses = ((0.06, 1.2), (0.06, 1.2))
     """and for Trewhela's."""
     rough: int = 6
     """Times fewer cells, for the solves that give the band."""

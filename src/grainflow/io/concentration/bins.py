@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 
 from grainflow.errors import InputError
 from grainflow.io.concentration.settings import ConcentrationSettings
-from grainflow.settings import quantity
+from grainflow.settings import quantity, refuse_settings
 from grainflow.tuning import TUNING
 
 type Below = Callable[[float], np.ndarray]
@@ -20,7 +20,7 @@ _ROUNDING = 1e-9
 def spans_of(times: np.ndarray, given: ConcentrationSettings) -> np.ndarray:
     """The number of each time's span, or -1 where it is left out. `times` start at 0."""
     if given.steady_after is not None:
-        given.refuse(("interval",), "A steady profile is one mean over time")
+        refuse_settings(given, ("interval",), "A steady profile is one mean over time")
         kept = times >= quantity("steady_after", given.steady_after) * (1 - _ROUNDING)
         if not kept.any():
             raise InputError(f"The data end at {times.max():.4g} s. Lower --steady-after.")

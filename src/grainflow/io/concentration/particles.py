@@ -13,12 +13,12 @@ from grainflow.io.concentration.bins import amounts_in, edges_of, spans_of, tabl
 from grainflow.io.concentration.result import Concentration
 from grainflow.io.concentration.settings import OF_FILMS, ConcentrationSettings
 from grainflow.io.concentration.species import species_of
-from grainflow.settings import choice, flag, quantity
+from grainflow.settings import choice, flag, quantity, refuse_settings
 
 
 def measure_dump(dump: xr.Dataset, given: ConcentrationSettings) -> Concentration:
     source, notes = source_of(dump), list(notes_of(dump))
-    given.refuse(OF_FILMS, f"{source} is a particle dump")
+    refuse_settings(given, OF_FILMS, f"{source} is a particle dump")
     given.require(source, _questions(dump, given))
     up = choice("vertical", given.vertical, "yz")
     if up not in dump or not np.ptp(dump[up].values):
@@ -73,7 +73,7 @@ def _questions(dump: xr.Dataset, given: ConcentrationSettings) -> dict[str, str]
     elif "t" in dump and np.ptp(dump["t"].values) and "time_unit" not in dump.attrs:
         questions["time_unit"] = "such as s, or 12ms for reduced units"
     if "t" in dump:
-        given.refuse(("time_step",), f"{source_of(dump)} has times of its own")
+        refuse_settings(given, ("time_step",), f"{source_of(dump)} has times of its own")
     return questions
 
 

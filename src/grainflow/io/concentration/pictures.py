@@ -20,7 +20,7 @@ from grainflow.io.film.grains import GrainFinder
 from grainflow.io.film.pictures import Pictures
 from grainflow.io.film.request import crop_of, turns_of
 from grainflow.progress import Progress, Watcher
-from grainflow.settings import choice, quantity
+from grainflow.settings import choice, quantity, refuse_settings
 from grainflow.tuning import TUNING
 
 _TUNING = TUNING.colours
@@ -48,16 +48,17 @@ def measure_pictures(
         return finder.find(picture.mean(2)) > 0.5
 
     sorter = Sorter.learn(samples, list(map(covered, samples)), str(given.large), grain)
-    lines, shown = [], []
+    lines, shown, viewed = [], [], evenly(len(wanted), _VIEWS)
     for index, picture in enumerate(take(wanted)):
         cover = covered(picture)
         kinds = sorter.sort(picture, cover)
         lines.append(np.concatenate([kinds, cover[None]]).sum(1 if side else 2))
-        if index in evenly(len(wanted), _VIEWS):
+        if index in viewed:
             shown.append((picture / (picture.max() or 1), kinds, spans[index]))
         if watch:
             watch(Progress(index, len(wanted), {"picture": index + 1}))
-    sums = {span: np.array(lines)[spans == span].sum(0) for span in np.unique(spans).tolist()}
+    lines = np.array(lines)
+    sums = {span: lines[spans == span].sum(0) for span in np.unique(spans).tolist()}
     sums = {span: line for span, line in sums.items() if line[-1].any()}
     edges = {span: _edges(line[-1], given.bins, bool(side)) for span, line in sums.items()}
     amounts = np.array([amounts_in(partial(_before, sums[k][:-1]), edges[k]) for k in sums])
@@ -77,13 +78,13 @@ def measure_pictures(
 
 def _check(film: Pictures, given: ConcentrationSettings) -> str | None:
     """Returns the side of a deposit's feed."""
-    given.refuse(OF_DUMPS, f"{film.name} is a film")
+    refuse_settings(given, OF_DUMPS, f"{film.name} is a film")
     questions = {
         "large": "how the large grains look: light, dark, or a colour such as red",
         "pixel_scale": "such as 0.1mm",
     }
     if given.deposit is not None or len(film) == 1:
-        given.refuse(("interval", "steady_after"), "One picture is measured")
+        refuse_settings(given, ("interval", "steady_after"), "One picture is measured")
     elif not film.even:
         raise InputError(f"The numbers of {film.name} are no times. Number them frame by frame.")
     else:

@@ -42,10 +42,6 @@ class ConcentrationSettings:
     deposit: str | None = None
     """For a heap's deposit along x, in the last picture: the side of its feed, left or right."""
 
-    def refuse(self, names: tuple[str, ...], why: str) -> None:
-        if stated := [name for name in names if getattr(self, name) is not None]:
-            raise InputError(f"{why}. Leave out {flag(stated[0])}.")
-
     def require(self, source: str, examples: dict[str, str]) -> None:
         """Asks for all that is missing at once."""
         if absent := [name for name in examples if getattr(self, name) is None]:

@@ -11,7 +11,7 @@ import xarray as xr
 from grainflow.data.gridded import GriddedFlow
 from grainflow.errors import InputError
 from grainflow.physics.closures import Closure, Pairwise
-from grainflow.physics.mixture import Blend, Mixture, mean_diameter
+from grainflow.physics.mixture import Blend, Mixture, even_shares, mean_diameter
 from grainflow.progress import Watcher
 from grainflow.segregation.band import with_band
 from grainflow.segregation.grains import lists_sizes, mixture_of
@@ -23,7 +23,7 @@ from grainflow.segregation.problem import initial_profile
 from grainflow.segregation.result import SegregationResult
 from grainflow.segregation.samples import Sample, sample_of
 from grainflow.segregation.settings import SegregationSettings
-from grainflow.settings import flag, quantity
+from grainflow.settings import flag, quantity, refuse_settings
 from grainflow.tuning import TUNING
 
 _TUNING = TUNING.parcels
@@ -40,7 +40,12 @@ def predict_in_plane(given: SegregationSettings, watch: Watcher | None) -> Segre
     closure = closure_of(given, mixture, None)
     if not (flow.in_si or isinstance(closure, Pairwise)):
         raise InputError("This model needs a flow in SI. Use --model percolation or linear.")
-    transport = Transport(flow, mixture, start or partial(_even, mixture), _duration(given, flow))
+    transport = Transport(
+        flow,
+        mixture,
+        start or (lambda places: even_shares(mixture, places.shape[1])),
+        _duration(given, flow),
+    )
     closure.refuse_unsound(at := transport.evenly_mixed())
     remarks = ([] if mixture.alike else closure.outside_range(at)) + _compare_sizes(mixture, flow)
     packing = flow.fields.attrs.get("packing", 1.0)
@@ -59,17 +64,12 @@ def predict_in_plane(given: SegregationSettings, watch: Watcher | None) -> Segre
 
 
 def _refuse_misfits(given: SegregationSettings, flow: PlaneFlow) -> None:
-    for name in (name for name in _OF_LAYERS.split() if getattr(given, name) is not None):
-        raise InputError(f"--flow holds the whole flow. Leave out {flag(name)}.")
+    refuse_settings(given, _OF_LAYERS.split(), "--flow holds the whole flow")
     if given.solver != "classical" or quantity("overburden", given.overburden):
         raise InputError("--flow takes no --solver, --recipe or --overburden. Leave it out.")
     for name in "d_large", "d_small", "sizes", "until", "sample_size":
         if not flow.in_si and _UNIT.search(str(getattr(given, name))):
             raise InputError(f"--flow is in units of its own, so {flag(name)} can have no other.")
-
-
-def _even(mixture: Mixture | Blend, places: np.ndarray) -> np.ndarray:
-    return np.outer(mixture.fractions, np.ones(places.shape[1]))
 
 
 def _start_of(given: SegregationSettings, flow: PlaneFlow, notes: list[str]) -> tuple:

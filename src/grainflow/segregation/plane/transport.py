@@ -10,7 +10,13 @@ import numpy as np
 from grainflow.data.lattice import Lattice
 from grainflow.errors import InputError
 from grainflow.physics.closures import Closure
-from grainflow.physics.mixture import Blend, Local, Mixture, mean_diameter
+from grainflow.physics.mixture import (
+    Blend,
+    Local,
+    Mixture,
+    even_shares,
+    mean_diameter,
+)
 from grainflow.progress import Progress, Watcher
 from grainflow.segregation.measures import degree_of
 from grainflow.segregation.plane.motion import Motion, Steady, Unsteady
@@ -57,7 +63,7 @@ class Transport:
         pressure, rate = self.flow.values[self.flow.inside][:, 2:].T
         flowing = np.flatnonzero(rate >= self._creeping)
         flowing = flowing[:: 1 + len(flowing) // _TUNING.parcels[1]]
-        shares = np.outer(self.mixture.fractions, np.ones(len(flowing)))
+        shares = even_shares(self.mixture, len(flowing))
         return self.local(shares, pressure[flowing], rate[flowing])
 
     def run(self, closure: Closure, coarseness: int = 1, watch: Watcher | None = None) -> Carried:
