@@ -70,3 +70,13 @@ def random_mlp(
     first[:, -1] = random.normal(0, spread, width)
     layers = first, layer(gains[1], depth - 1, width, width), layer(gains[2], ends[1], width)
     return MLP(*layers)
+
+
+def widened(network: MLP, wider: MLP) -> MLP:
+    """The function of `network`, with the further units of `wider`, which nothing hears as yet."""
+    first, hidden, last = map(np.array, wider)
+    width = len(network.first)
+    first[:width] = network.first
+    for layer, own in (hidden[:, :width], network.hidden), (last, network.last):
+        layer[..., :width], layer[..., width:], layer[..., -1] = own[..., :-1], 0, own[..., -1]
+    return MLP(first, hidden, last)

@@ -9,31 +9,35 @@ class Network:
 
     width: int = 32
     """Swish units in each hidden layer."""
+    grown_width: int = 64
+    """The same, once a continuum has proved too intricate for those."""
+    intricate: float = 0.04
+    """It has, if the law misses this share of its stress at the 90th percentile."""
     depth: int = 4
     """Hidden layers."""
     gains: tuple[float, float, float] = (2.6, 1.3, 0.13)
     """Of the first, hidden and last weights at the start."""
     bias_spread: float = 1.0
     """Of the first biases, which sets where the first features bend."""
-    input_spread: float = 1.0
+    input_spread: float = 0.8
     """The standard deviation to which x, y and t are each stretched."""
     pressure_amplitude: float = 0.5
     """The pressure for an output of one. The velocity's is the typical speed."""
     stress_amplitude: float = 0.2
     """The same for the deviatoric stress."""
-    collocation: int = 96
+    collocation: int = 128
     """Points in a batch at which the equations are tested."""
-    vectors: int = 256
+    vectors: int = 384
     """Points in a batch at which the velocity is compared."""
-    constraints: int = 32
+    constraints: int = 48
     """Boundary conditions in a batch."""
     focus: float = 5.0
     """How much oftener than resting grains those at the typical speed are drawn, less one."""
     withheld: tuple[int, int] = (30, 4000)
     """One vector in so many is kept out of training, up to so many."""
-    stage_steps: tuple[int, ...] = (1000, 2800, 1600, 1600, 1600)
+    stage_steps: tuple[int, ...] = (1000, 2800, 2400, 2400, 2400)
     """A stress solve follows each stage."""
-    stage_rates: tuple[float, ...] = (2.5e-2, 2e-2, 1e-2, 8e-3, 6e-3)
+    stage_rates: tuple[float, ...] = (1.8e-2, 1.4e-2, 6e-3, 4e-3, 3e-3)
     """The peak learning rate of each."""
     warm_up: int = 100
     """Steps in which a stage's rate rises to its peak."""
@@ -53,7 +57,7 @@ class Loss:
 
     corner: float = 0.05
     """Of the pseudo-Huber loss on the equations and the boundaries."""
-    velocity_scale: tuple[float, float] = (0.16, 17.0)
+    velocity_scale: tuple[float, float] = (0.17, 20.0)
     """Times the typical speed and the noise: the misfit of unit weight."""
     own_deviation: float = 3.0
     """Times a vector's own standard deviation, where the data give one: it adds to that misfit."""

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 class StressSolve:
     """Its grid, its weights and when it stops."""
 
-    most_frames: int = 48
-    """More are evenly thinned."""
-    most_cells: int = 64_000
-    """In all frames. More are thinned to a coarser grid."""
+    frames: tuple[int, int] = (24, 48)
+    """The fewest and the most that are solved. The network is smooth in time."""
+    most_cells: int = 80_000
+    """In all frames. More are thinned to fewer frames, and only then to a coarser grid."""
     most_cells_per_frame: int = 5000
     """The same, for the band of one frame's matrix."""
     rough_frames: tuple[int, int] = (4, 8)

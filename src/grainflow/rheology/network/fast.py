@@ -7,7 +7,7 @@ import numpy as np
 
 from grainflow.arrays import single
 from grainflow.physics.fields import Fields, length
-from grainflow.pinn.mlp import random_mlp
+from grainflow.pinn.mlp import MLP, random_mlp, widened
 from grainflow.pinn.optimisers.soap import Soap
 from grainflow.pinn.plan import Review, TrainingPlan, warmed_decay
 from grainflow.rheology.checks.velocities import check_setting
@@ -18,7 +18,7 @@ from grainflow.rheology.network.model import Scaling, Trainable
 from grainflow.rheology.network.recipe import Recipe, TrainedRun
 from grainflow.rheology.options import Options
 from grainflow.rheology.problem import RheologyProblem
-from grainflow.rheology.stress.solve import is_settled, solve_stress
+from grainflow.rheology.stress.solve import StressSolution, is_settled, solve_stress
 from grainflow.tuning import TUNING
 
 _TUNING = TUNING.network
@@ -31,8 +31,9 @@ def _plan(problem: RheologyProblem, options: Options) -> TrainingPlan:
     withheld, kept = np.split(order, [np.clip(len(order) // one_in, 1, most)])
     scaling = _choose_scaling(observations.points[:, kept], observations.speed)
     ends = len(observations.points), len(scaling.amplitude)
-    network = random_mlp(
-        random, ends, _TUNING.width, _TUNING.depth, _TUNING.gains, _TUNING.bias_spread
+    network, wider = (
+        random_mlp(random, ends, width, _TUNING.depth, _TUNING.gains, _TUNING.bias_spread)
+        for width in (_TUNING.width, _TUNING.grown_width)
     )
     uncertainty = single(observations.surface_uncertainty)
     stages = zip(_TUNING.stage_steps, _TUNING.stage_rates, strict=True)
@@ -43,7 +44,7 @@ def _plan(problem: RheologyProblem, options: Options) -> TrainingPlan:
         sample=Batches(observations, np.sort(kept)),
         optimiser=Soap(),
         stages=[warmed_decay(*stage) for stage in stages],
-        review=partial(_review, problem, scaling, withheld),
+        review=partial(_review, problem, scaling, withheld, wider),
         hold=_hold_departures,
         estimates=lambda model: unknowns.report(model.free),
     )
@@ -62,6 +63,7 @@ def _review(
     problem: RheologyProblem,
     scaling: Scaling,
     withheld: np.ndarray,
+    wider: MLP,
     model: Trainable,
     stage: int,
     departures: Mapping[str, float],
@@ -72,10 +74,19 @@ def _review(
     imbalance = solution.typical(length(solution.gather("imbalance")))
     run = TrainedRun(model.network, scaling, solution, trained_with, withheld, imbalance)
     hopeless = solution.idle or solution.unexplained_stress > TUNING.checks.law
-    settled = stage > 0 and (hopeless or is_settled(solution, trained_with))
+    network, settled = model.network, stage > 0 and (hopeless or is_settled(solution, trained_with))
+    if stage > 0 and _is_too_small(network, solution):
+        network, settled = widened(network, wider), False
     settled |= not (solution.idle or all(check.passed for check in check_setting(run)))
-    model = Trainable(model.network, problem.unknowns.encode(solution.values))
+    model = Trainable(network, problem.unknowns.encode(solution.values))
     return Review(model, settled, run, Departures.among(solution.values)._asdict())
+
+
+def _is_too_small(network: MLP, solution: StressSolution) -> bool:
+    """Real grains' misfit is their own, and a larger network would only follow their jostling."""
+    missed = solution.unexplained_stress > _TUNING.intricate
+    continuum = solution.posterior.granular < 1 - TUNING.grains.unlikely
+    return missed and continuum and len(network.first) < _TUNING.grown_width
 
 
 def _hold_departures(context: Context, held: Mapping[str, float]) -> Context:

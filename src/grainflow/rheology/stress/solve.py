@@ -88,9 +88,9 @@ def solve_stress(
     rough: bool = False,
 ) -> StressSolution:
     """`start` has the values that the network was trained with. A `rough` one needs few frames."""
-    region = problem.observations.region.thin(
-        _TUNING.most_frames, _TUNING.most_cells, _TUNING.most_cells_per_frame
-    )
+    region = problem.observations.region
+    count = np.clip(_TUNING.most_cells // region.inside.sum((1, 2)).max(), *_TUNING.frames)
+    region = region.thin(int(count), _TUNING.most_cells, _TUNING.most_cells_per_frame)
     if rough:
         one_in, fewest = _TUNING.rough_frames
         count = max(min(len(region.t), fewest), len(region.t) // one_in)
