@@ -54,6 +54,9 @@ def test_an_interrupted_fit_continues(collapse, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         gf.fit(collapse, gf.MuI(I0=0.3), checkpoints=folder, watch=stop)
     assert steps == [1680]
+    with np.load(folder / "checkpoint-1.npz") as stored:
+        *_, last = json.loads(stored["header"].item())["place"][3]
+    assert last["loss: velocity"] < 5e-3  # a network that had lost its scaling would miss them
 
 
 def test_an_interrupted_simulation_continues(tmp_path):

@@ -4,7 +4,7 @@ import json
 import re
 import time
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,12 @@ import numpy as np
 from grainflow.errors import InputError
 from grainflow.files import PARTIAL, atomic
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SECONDS = 2.0
 _NAME = re.compile(r"checkpoint-(\d+|simulation)\.npz")
+
+type Migration = Callable[[list[np.ndarray]], list[np.ndarray]]
+"""Of the arrays, from format 1."""
 
 
 def checkpoints_in(folder: Path) -> list[Path]:
@@ -50,7 +53,7 @@ def drop_checkpoints(folder: Path) -> None:
 class Checkpoint:
     """`job` spells out the data and the settings, so that one run never continues another."""
 
-    def __init__(self, folder: Path, name: str, job: str) -> None:
+    def __init__(self, folder: Path, name: str, job: str, migrate: Migration = list) -> None:
         self.path = folder / f"checkpoint-{name}.npz"
         if self.path.exists() and not is_checkpoint(self.path):
             raise InputError(
@@ -58,7 +61,7 @@ class Checkpoint:
                 "Move it away, or choose another folder."
             )
         self._header = {"format_version": FORMAT_VERSION, "job": job}
-        self._next = time.monotonic() + _SECONDS
+        self._migrate, self._next = migrate, time.monotonic() + _SECONDS
 
     @property
     def due(self) -> bool:
@@ -85,6 +88,8 @@ class Checkpoint:
                 f"{self.path} is damaged, or from another version. Start again with --overwrite."
             ) from error
         place = header.pop("place")
+        if header == self._header | {"format_version": 1}:
+            return self._migrate(arrays), place
         if header != self._header:
             raise InputError(
                 f"{self.path} belongs to other data or settings. Resume with the same command "

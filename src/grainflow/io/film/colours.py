@@ -7,6 +7,7 @@ layer of dark grains is not mistaken for a shadow.
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -102,6 +103,7 @@ def _opened(mask: np.ndarray, diameter: float) -> np.ndarray:
     return morph(np.ascontiguousarray(mask), cv2.MORPH_OPEN, diameter)
 
 
+@lru_cache(maxsize=1)
 def _terms(shape: tuple[int, ...]) -> np.ndarray:
     """(rows, columns, 5): those of a quadratic, without the constant."""
     y, x = np.meshgrid(*(np.linspace(-1, 1, size) for size in shape), indexing="ij")

@@ -22,6 +22,7 @@ from grainflow.rheology.stress.solve import StressSolution, is_settled, solve_st
 from grainflow.tuning import TUNING
 
 _TUNING = TUNING.network
+_SPREAD_OF_FORMAT_1 = 0.5
 
 
 def _plan(problem: RheologyProblem, options: Options) -> TrainingPlan:
@@ -93,6 +94,12 @@ def _hold_departures(context: Context, held: Mapping[str, float]) -> Context:
     return context._replace(departures=Departures(*map(single, Departures.among(held))))
 
 
+def _migrate(arrays: list[np.ndarray]) -> list[np.ndarray]:
+    """The first layer makes up for the stretch of its inputs."""
+    arrays[0][:, :-1] *= _SPREAD_OF_FORMAT_1 / _TUNING.input_spread
+    return arrays
+
+
 RECIPE = Recipe(
     plan=_plan,
     # Data that the law cannot explain need not settle, and that is an answer.
@@ -103,4 +110,5 @@ RECIPE = Recipe(
     correct=lambda correction: correction,
     velocity_gain=lambda run: float(np.exp(run.solution.values["velocity"])),
     level_per_misfit=0.0,
+    migrate=_migrate,
 )

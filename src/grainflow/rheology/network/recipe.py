@@ -15,6 +15,7 @@ from grainflow.rheology.network.model import Scaling
 from grainflow.rheology.options import Options
 from grainflow.rheology.problem import RheologyProblem
 from grainflow.rheology.stress.solve import StressSolution
+from grainflow.store.checkpoint import Migration
 from grainflow.uncertainty.estimate import Estimate
 
 if TYPE_CHECKING:  # it loads JAX, which a fit of profiles does without
@@ -73,6 +74,8 @@ class Recipe:
 
     level_per_misfit: float
     """The error in the level of mu for each unit of `TrainedRun.unexplained_velocity`."""
+
+    migrate: Migration = list
 
 
 def recipe_named(name: str) -> Recipe:

@@ -48,7 +48,7 @@ def fit_fields(
         drop_checkpoints(checkpoints)
     for number, plan in plans.items():
         identity = repr((fingerprint(flows[number]), *job))
-        place = Checkpoint(checkpoints, str(number + 1), identity) if checkpoints else None
+        place = checkpoints and Checkpoint(checkpoints, str(number + 1), identity, recipe.migrate)
         jobs.append(partial(train, plan, options.seed, place))
     return solved_fields(recipe, flows, dict(zip(plans, together(jobs, watch), strict=True)))
 
