@@ -7,13 +7,13 @@ from dataclasses import dataclass
 class Network:
     """Its shape, its batches and its schedule."""
 
-    width: int = 32
+    width: int = 40
     """Swish units in each hidden layer."""
     grown_width: int = 64
     """The same, once a continuum has proved too intricate for those."""
     intricate: float = 0.04
     """It has, if the law misses this share of its stress at the 90th percentile."""
-    depth: int = 4
+    depth: int = 5
     """Hidden layers."""
     gains: tuple[float, float, float] = (2.6, 1.3, 0.13)
     """Of the first, hidden and last weights at the start."""
@@ -25,11 +25,11 @@ class Network:
     """The pressure for an output of one. The velocity's is the typical speed."""
     stress_amplitude: float = 0.2
     """The same for the deviatoric stress."""
-    collocation: int = 128
+    collocation: int = 96
     """Points in a batch at which the equations are tested."""
-    vectors: int = 384
+    vectors: int = 288
     """Points in a batch at which the velocity is compared."""
-    constraints: int = 48
+    constraints: int = 32
     """Boundary conditions in a batch."""
     focus: float = 5.0
     """How much oftener than resting grains those at the typical speed are drawn, less one."""
@@ -57,13 +57,13 @@ class Loss:
 
     corner: float = 0.05
     """Of the pseudo-Huber loss on the equations and the boundaries."""
-    velocity_scale: tuple[float, float] = (0.17, 20.0)
+    velocity_scale: tuple[float, float] = (0.22, 20.0)
     """Times the typical speed and the noise: the misfit of unit weight."""
     own_deviation: float = 3.0
     """Times a vector's own standard deviation, where the data give one: it adds to that misfit."""
     velocity_corner: tuple[float, float] = (0.04, 2.5)
     """Times the same two: the misfit beyond which a vector is spurious."""
-    law_weight: float = 3.5
+    law_weight: float = 4.5
     """Of the yield condition and of the alignment."""
     law_pressure: tuple[float, float] = (0.3, 0.05)
     """(a, b) in a / (p + b), which makes the law's errors relative ones."""
