@@ -11,7 +11,7 @@ class Budget:
     """The method's floor, as a share of mu."""
     bend: float = 0.007
     """Its floor in the bend of a continuum's curve."""
-    local_law: float = 0.002
+    local_law: float = 0.0035
     """In mu: how far real grains depart from their curve in another apparatus."""
     local_law_at_rest: float = 0.008
     """How much further at I = 0, where creep hides mu_s."""
