@@ -34,6 +34,7 @@ def draft_figures(request, monkeypatch):
     if not request.node.get_closest_marker("print_quality"):
         monkeypatch.setattr("grainflow.report.printing._DPI", 40)
         monkeypatch.setattr("grainflow.report.printing._TRUETYPE", 3)
+        monkeypatch.setattr("grainflow.report.printing.process_cpu_count", lambda: 1)
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,11 @@ from matplotlib.figure import Figure
 from grainflow.report import printing
 
 
+@pytest.fixture(autouse=True)
+def two_cores(draft_figures, monkeypatch):
+    monkeypatch.setattr(printing, "process_cpu_count", lambda: 2)
+
+
 def figures():
     made = {name: Figure((2, 2), layout="constrained") for name in "abcd"}
     for slope, figure in enumerate(made.values()):

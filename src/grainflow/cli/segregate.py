@@ -1,5 +1,6 @@
 """The segregation command."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from cyclopts import Parameter
 import grainflow as gf
 from grainflow.cli.shared import Output, claim_output, progress_bar, tune_jax
 from grainflow.errors import ConvergenceError, InputError
+from grainflow.report.printing import helper_for_figures
 from grainflow.segregation.settings import SegregationSettings, settings_of
 
 _NOTHING_STATED = SegregationSettings()
@@ -37,7 +39,8 @@ def segregate(
     trained = settings_of(vars(settings)).solver == "pinn"
     names = segregation_files(heap=settings.feed_rate is not None, trained=trained, every=True)
     tune_jax(settings.recipe)
-    with claim_output(output, "result", names, case) as saving:
+    helper = helper_for_figures() if trained else nullcontext()
+    with helper, claim_output(output, "result", names, case) as saving:
         try:
             with progress_bar("Solving") as show:
                 if measured:

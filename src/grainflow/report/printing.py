@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from os import process_cpu_count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +39,9 @@ def save_figures(figures: Mapping[str, Figure], folder: Path) -> None:
 @contextmanager
 def helper_for_figures() -> Iterator[None]:
     """Entered before a long job, it has loaded Matplotlib by the time that there are figures."""
+    if process_cpu_count() == 1:
+        yield
+        return
     pipe, command = subprocess.PIPE, [sys.executable, "-P", __file__]
     helper = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
     try:
