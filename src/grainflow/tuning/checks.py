@@ -37,8 +37,10 @@ class Checks:
     """Factor on a time, a speed or a length."""
     sure: float = 3.0
     """Standard deviations by which the data must contradict an input to be said to."""
-    sure_of_walls: float = 0.75
-    """Fewer, since faint walls raise the curve by a tenth, and flows without any stay under 0.4."""
+    sure_of_walls: float = 2.0
+    """Fewer, since walls can only brake, and faint ones raise the curve by a tenth."""
+    sure_of_outlined_walls: float = 0.75
+    """Fewer still if the grains' outline is known. A misplaced surface is what passes for drag."""
     sure_of_creep: float = 2.0
     """The same for creep to be called visible."""
     range_of_friction: float = 0.98

@@ -28,9 +28,10 @@ def check_inputs(run: TrainedRun) -> Iterator[Check]:
     if not observations.apparatus.side_walls:
         drag = tests["wall_drag"]
         gap = 0.2 / max(drag.mean, 1e-9) * observations.scales.length
+        sure = _LIMITS.sure_of_outlined_walls if observations.outlined else _LIMITS.sure_of_walls
         yield Check(
             "wall drag",
-            max(drag.mean - _LIMITS.sure_of_walls * drag.deviation, 0.0),
+            max(drag.mean - sure * drag.deviation, 0.0),
             _LIMITS.wall_drag,
             "least drag of side walls that were not declared, as their friction times H / W",
             "Something brakes the grains as side walls would, with a friction of 0.2 at a gap of "
