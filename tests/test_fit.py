@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import pickle
 import shutil
 import subprocess
 from dataclasses import asdict
@@ -15,6 +16,7 @@ import xarray as xr
 import grainflow as gf
 from grainflow.cli import main
 from grainflow.data.observations import observations_of
+from grainflow.report.fit import _figures
 from grainflow.rheology.network.run import pose_problem
 from grainflow.rheology.network.subsets import draw_by_shear
 from grainflow.rheology.options import Options
@@ -33,6 +35,13 @@ def saved(demo_folder, tmp_path_factory, train_once):
         patch.setattr("grainflow.rheology.network.run.train", train_once)
         assert main(list(map(str, arguments))) == 0
     return folder / "out"
+
+
+def test_every_figure_can_go_to_the_helper(saved):
+    verified = xr.load_dataset(saved / "verification.nc")
+    figures = dict(_figures(gf.load(saved), None, verified))
+    assert figures.keys() == {path.stem for path in saved.glob("*.png")}
+    assert all(map(pickle.dumps, figures.values()))
 
 
 def test_parameters_and_pressure(saved):

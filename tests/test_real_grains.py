@@ -63,7 +63,7 @@ def test_a_tilt_and_slow_vectors_are_found_and_mended(collapse):
     estimated = result.runs[0].record.estimated
     assert estimated["slope"].value == pytest.approx(0, abs=0.25)
     assert estimated["velocity_factor"].value == pytest.approx(1 / 0.92, rel=0.015)
-    assert np.nanmax(abs(result.fields.u - collapse.u)) < 0.05
+    assert np.nanpercentile(abs(result.fields.u - collapse.u), 99.9) < 0.02  # all but the tip
     assert "Corrected from the data" in str(result)
 
 

@@ -70,7 +70,9 @@ def budget_figure(result: RheologyResult) -> Figure:
     widths |= {"the rest": float(np.linalg.norm([part.curve for part in rest]))} if rest else {}
     figure, (axis,) = panels(1, 1, (7.2, 0.9 + 0.27 * len(widths)))
     colours = [REFERENCE, *[FIT] * (len(widths) - 1)]
-    bars = axis.barh(list(widths), 100 * np.array(list(widths.values())), color=colours)
+    percent = 100 * np.array(list(widths.values()))
+    # Rows by name would keep the figure from being handed to another process.
+    bars = axis.barh(range(len(widths)), percent, color=colours, tick_label=list(widths))
     axis.bar_label(bars, fmt="%.1f", padding=2, fontsize=8)
     axis.invert_yaxis()
     axis.margins(x=0.1, y=0.02)

@@ -56,9 +56,11 @@ def helper_for_figures() -> Iterator[None]:
 def _hand_over(helper: Any, jobs: Iterator[tuple]) -> list[tuple]:
     """Returns the job that the helper failed, which is done again here to show the cause."""
     for job in jobs if helper else ():
-        with suppress(OSError):
-            pickle.dump(job, helper.stdin)
+        try:
+            helper.stdin.write(pickle.dumps(job))
             helper.stdin.flush()
+        except OSError, TypeError, pickle.PicklingError:
+            return [job]
         if not helper.stdout.readline():
             return [job]
     return []
