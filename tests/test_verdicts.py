@@ -47,14 +47,12 @@ def test_gravity_upside_down(collapse):
     assert result.fields.p.min() >= 0
 
 
-@pytest.mark.slow
 def test_a_layer_dragged_by_its_bed():
     result, flags = fails_only("driving", layer(lambda depth: depth**2))
     assert flags == {"--drum", "--lid-pressure", "--lid-stress", "--slope"}
     assert "moving wall" in str(result)
 
 
-@pytest.mark.slow
 def test_an_axisymmetric_collapse(collapse):
     # With r u and r v those of the plane flow, the volume is kept about the axis.
     radius = collapse.x + 0.2
@@ -65,7 +63,6 @@ def test_an_axisymmetric_collapse(collapse):
     assert "lose area" in str(result)
 
 
-@pytest.mark.slow
 def test_one_field_of_an_unsteady_flow(collapse):
     assert not fails_only("steadiness", collapse.drop_dims("surface_point").isel(t=[14]))[1]
 

@@ -75,7 +75,10 @@ def _review(
     imbalance = solution.typical(length(solution.gather("imbalance")))
     run = TrainedRun(model.network, scaling, solution, trained_with, withheld, imbalance)
     hopeless = solution.idle or solution.unexplained_stress > TUNING.checks.law
-    network, settled = model.network, stage > 0 and (hopeless or is_settled(solution, trained_with))
+    # A surface that only the vectors show moves into its place slowly, and takes a stage more.
+    placed = stage > (0 if problem.observations.outlined else 1)
+    settled = (stage > 0 and hopeless) or (placed and is_settled(solution, trained_with))
+    network = model.network
     if stage > 0 and _is_too_small(network, solution):
         network, settled = widened(network, wider), False
     settled |= not (solution.idle or all(check.passed for check in check_setting(run)))
