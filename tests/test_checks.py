@@ -113,6 +113,7 @@ def test_a_law_that_misses_the_stress(outcome):
     assert failed(check_run(solved_again(outcome, gf.MuI(0.1, 2.0, 0.3)))) == ["law"]
 
 
+@pytest.mark.slow
 def test_the_stress_solve_obeys_a_wall_whose_stress_depends_on_the_speed(outcome):
     def mu_s_with(target, **terms):
         both = concatenate([seen.constraints, Constraints.of(bed, Fields.of(**terms), target)])

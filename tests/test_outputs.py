@@ -37,7 +37,7 @@ def no_figures(monkeypatch):
         stem.with_suffix(".png").write_text("a figure")
 
     for module, figure in (fit, "curve_figure"), (segregation, "profile_figure"):
-        monkeypatch.setattr(module, "save_figure", touch)
+        monkeypatch.setattr(module, "save_figures", touch)
         monkeypatch.setattr(module, figure, lambda *_: None)
 
 

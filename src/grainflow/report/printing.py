@@ -93,8 +93,9 @@ def _serve() -> None:
     gc.disable()  # it is short-lived, and collecting takes a tenth of its time
     with rc_context({"pdf.fonttype": _TRUETYPE}):
         for kind in "png", "pdf":  # the first figure loads the fonts and their tools
-            Figure().add_subplot().figure.savefig(io.BytesIO(), format=kind)
-    while sys.stdin.buffer.peek():
+            (figure := Figure()).add_subplot()
+            figure.savefig(io.BytesIO(), format=kind)
+    while True:  # until the EOFError of a closed pipe
         _save(*pickle.load(sys.stdin.buffer))
         print(flush=True)
 

@@ -1,6 +1,7 @@
 """NetCDF in grainflow's layout, or in another with the usual names."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -113,7 +114,7 @@ def _absent(variable: xr.Variable) -> np.ndarray:
             and np.fmax.reduce(values, None) > fill - reach
         ):
             absent = (values > fill - reach) & (values < fill + reach)
-    limits = facts.get("valid_range", (facts.get("valid_min"), facts.get("valid_max")))
+    limits: Any = facts.get("valid_range", (facts.get("valid_min"), facts.get("valid_max")))
     if scale != 1 or np.shape(limits) != (2,) or any(isinstance(one, str) for one in limits):
         return absent  # a packed variable's limits are those of the packed numbers
     low, high = limits
