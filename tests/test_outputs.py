@@ -33,8 +33,9 @@ def no_figures(monkeypatch):
     """They take most of the time of these commands."""
     from grainflow.report import fit
 
-    def touch(_, stem):
-        stem.with_suffix(".png").write_text("a figure")
+    def touch(figures, folder):
+        for name in figures:
+            (folder / f"{name}.png").write_text("a figure")
 
     for module, figure in (fit, "curve_figure"), (segregation, "profile_figure"):
         monkeypatch.setattr(module, "save_figures", touch)
