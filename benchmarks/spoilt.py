@@ -3,6 +3,7 @@
 import av
 import cv2
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 
 def read(path):
@@ -48,6 +49,17 @@ def stuttering(film):
     return np.repeat(film, counts, 0)
 
 
+def shaking(film, pixels, pictures):
+    """By so many pixels RMS along each axis, with a memory of so many pictures."""
+    path = np.random.default_rng(0).normal(size=(len(film), 2))
+    path = gaussian_filter1d(path, pictures, axis=0)
+    for picture, (x, y) in zip(film, pixels * path / path.std(), strict=True):
+        shift = np.array([[1, 0, x], [0, 1, y]])
+        yield cv2.warpAffine(
+            picture, shift, picture.shape[::-1], None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
+        )
+
+
 SPOILT = {
     "inverted": (lambda film: 255 - film, {}),
     "half the resolution": (halved, {"pixel_scale": 2}),
@@ -59,5 +71,7 @@ SPOILT = {
     "a third, with the shutter open": (lambda film: exposed(film, 3), {"frame_rate": 1 / 3}),
     "uneven, flickering light": (flickering, {}),
     "dropped and repeated pictures": (stuttering, {}),
+    "trembling by 0.2 pixels": (lambda film: shaking(film, 0.2, 0.3), {}),
+    "swaying by 3 pixels": (lambda film: shaking(film, 3, 5), {}),
 }
 """What is done to the pictures, and the factors by which it changes the conditions."""

@@ -12,6 +12,7 @@ import tifffile
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 
 import grainflow as gf
 from grainflow.io.film import pictures
@@ -234,6 +235,35 @@ def test_flicker_and_blur_are_named(film, tmp_path):
     exposed = film.reshape(-1, 5, *film.shape[1:]).mean(1, dtype=np.float32)
     flow = gf.prepare(as_stack(exposed, tmp_path / "b.tif"), **STATED | {"frame_rate": 200})
     assert "blurred" in flow.reading_notes
+
+
+def test_a_shaking_camera_is_steadied_by_the_grains_at_rest(film, tmp_path):
+    on_a_bed = np.hstack(
+        [film[:, :BED], np.tile(film[:1, SURFACE + GRAIN : BED], (len(film), 1, 1))]
+    )
+    jolts = np.random.default_rng(0).normal(0, 0.7, (len(film), 2))
+    shaken = list(map(ndimage.shift, on_a_bed.astype(np.float32), jolts, strict=True))
+    steady, mended = (
+        gf.prepare(as_stack(np.array(pictures)[:, 6:-6, 6:-6], tmp_path / name), **STATED)
+        for name, pictures in (("a.tif", on_a_bed), ("b.tif", shaken))
+    )
+    assert "reading_notes" not in steady.attrs
+    assert mended.reading_notes.startswith("The camera shakes")
+    for name in "uv":
+        assert np.sqrt(np.nanmean((mended[name] - steady[name]) ** 2)) < 0.02 * FASTEST
+
+
+@pytest.mark.parametrize(("far", "air"), [(10, 150), (50, 250)], ids=["in shade", "lit"])
+def test_far_grains_before_a_bright_backdrop_do_not_raise_the_surface(far, air, film, tmp_path):
+    """They rise half a diameter above those at the glass."""
+    seen = film.astype(np.float32) / 3
+    unseen = seen.copy()
+    seen[:, :SURFACE], seen[:, SURFACE - GRAIN // 2 : SURFACE + 1] = air, far
+    high, true = (
+        1e3 * gf.prepare(as_stack(pictures, tmp_path / name), **STATED).surface_y.median()
+        for name, pictures in (("a.tif", seen), ("b.tif", unseen))
+    )
+    assert float(high) == pytest.approx(float(true), abs=0.3 * GRAIN)
 
 
 def cut_off(path):

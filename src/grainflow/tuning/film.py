@@ -84,6 +84,14 @@ class Outline:
     """Smooths single grains out of the edge."""
     inset: float = 0.33
     """An outline runs over the tops of the grains, so far above where the packing has halved."""
+    rim: tuple[float, float] = (0.25, 1.0)
+    """Under the outline: where far grains show, if they rise above those at the glass."""
+    rim_samples: int = 4
+    """One in so many of the samples is searched for them."""
+    by_shade: tuple[tuple[float, float], tuple[float, float]] = ((0.0, 1.4), (0.0, 0.6))
+    """Two values of their shade, and by how much they then raise the outline."""
+    by_contrast: tuple[tuple[float, float], tuple[float, float]] = ((3.5, 7.0), (0.0, 0.35))
+    """The same for the backdrop's contrast."""
     thinnest: float = 2.0
     """A thinner layer is a glued bed, a wire or grains in flight."""
     drawn_share: float = 0.8
@@ -109,6 +117,11 @@ class Faults:
     """Pictures in one jump. More are miscounted."""
     least_probes: int = 5
     """That move, for a step to be judged."""
+    resting: tuple[float, float] = (1.0, 3.0)
+    """Resting grains travel alike to within the first, and in all by less than the second."""
+    shake: tuple[float, float] = (0.1, 4.0)
+    """A step that they share is the camera's, if it is over so many pixels and so many times their
+    scatter."""
     flicker: float = 0.015
     """RMS change of the brightness from its running mean, from which it is named."""
     flicker_span: int = 41

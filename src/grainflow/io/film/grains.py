@@ -3,7 +3,7 @@
 All is found at half the picture's resolution.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -11,6 +11,9 @@ import numpy as np
 
 from grainflow.io.film.framing import blur
 from grainflow.tuning import TUNING
+
+type Cover = Callable[[np.ndarray], np.ndarray]
+"""From a picture to the share of each pixel that grains cover."""
 
 _TUNING = TUNING.outline
 _TOP = 99
@@ -75,18 +78,10 @@ def _place_edge(
     """
     core = morph(rough, cv2.MORPH_ERODE, 2 * _TUNING.band * grain)
     air = ~morph(rough, cv2.MORPH_DILATE, grain)
-    reach = _square(_TUNING.surroundings * grain * 2).shape
+    reach = _TUNING.surroundings * grain
     picture = blur(picture - picture.mean(), _TUNING.edge_blur * grain)
-
-    def mean_over(where: np.ndarray, *fields: np.ndarray) -> list[np.ndarray]:
-        weight = where.astype(np.float32)
-        total, *sums = (
-            cv2.blur(cv2.blur(field * weight, reach), reach) for field in (weight, *fields)
-        )
-        return [one / np.maximum(total, 1e-4) for one in sums]
-
-    bright, squared, energy = mean_over(core, picture, picture**2, texture**2)
-    dark, squared_air = mean_over(air, picture, picture**2)
+    bright, squared, energy = local_means(core, reach, picture, picture**2, texture**2)
+    dark, squared_air = local_means(air, reach, picture, picture**2)
     contrast = bright - dark
     variance = np.maximum(squared - bright**2 + squared_air - dark**2, 0)
     by_texture = np.minimum(texture**2 / (energy + _TINY), 1)
@@ -94,6 +89,13 @@ def _place_edge(
     beside_core = morph(core, cv2.MORPH_DILATE, 2 * _TUNING.band * grain + grain)
     found = core | (beside_core & (share > 0.5))
     return morph(found, cv2.MORPH_CLOSE, _TUNING.thinnest * grain)
+
+
+def local_means(where: np.ndarray, reach: float, *fields: np.ndarray) -> list[np.ndarray]:
+    """Of each field, over those pixels of `where` that lie about each pixel."""
+    weight, box = where.astype(np.float32), _square(2 * reach).shape
+    total, *sums = (cv2.blur(cv2.blur(field * weight, box), box) for field in (weight, *fields))
+    return [one / np.maximum(total, 1e-4) for one in sums]
 
 
 def _halve(picture: np.ndarray) -> np.ndarray:

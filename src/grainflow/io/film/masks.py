@@ -1,6 +1,6 @@
 """A user's mask for a film, and a film as the mask of another program's vectors."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
 
@@ -12,16 +12,14 @@ from grainflow.data.region import evenly, nearest
 from grainflow.errors import InputError
 from grainflow.io.description import Description
 from grainflow.io.film.framing import Framing
-from grainflow.io.film.grains import GrainFinder
+from grainflow.io.film.grains import Cover
 from grainflow.io.film.optical_flow import cover_on_cells
 from grainflow.io.film.pictures import Pictures, pictures_of
 from grainflow.io.film.request import frame_film
+from grainflow.io.film.rim import find_at_glass
 from grainflow.io.listing import pictures_in
 from grainflow.threads import in_turn
 from grainflow.tuning import TUNING
-
-type Cover = Callable[[np.ndarray], np.ndarray]
-"""From a picture to the share of each pixel that grains cover."""
 
 _BLACK, _WHITE = 0.15, 0.85
 
@@ -38,15 +36,15 @@ def is_drawn(pictures: Pictures) -> bool:
 
 
 def covers_for(
-    film: Pictures, framing: Framing, wanted: Sequence[int], finder: GrainFinder, mask: Path | None
+    film: Pictures, framing: Framing, wanted: Sequence[int], find: Cover, mask: Path | None
 ) -> Iterator[Cover]:
     """One image says where grains may be. One for each picture says where they are."""
     if not mask:
-        return repeat(finder.find)
+        return repeat(find)
     drawn = open_mask(mask)
     if len(drawn) == 1:
         allowed = _white(*framing.take(drawn, [0]))
-        return repeat(lambda picture: finder.find(picture) * allowed)
+        return repeat(lambda picture: find(picture) * allowed)
     if len(drawn) != len(film):
         raise InputError(
             f"{mask} holds {len(drawn)} images for {len(film)} pictures. Give one each, or one."
@@ -76,7 +74,7 @@ def cover_from_film(film: Pictures, flow: xr.Dataset, description: Description) 
     find: Cover = _white
     if not is_drawn(film):
         samples = framing.take(film, evenly(len(film), TUNING.outline.samples))
-        find = GrainFinder.learn(samples, framing.grain).find
+        find = find_at_glass(samples, framing.grain)
 
     def on_grid(picture: np.ndarray) -> np.ndarray:
         cover = cover_on_cells(find(picture), framing.grain)

@@ -16,12 +16,14 @@ from grainflow.io.exclusion import frame_numbers
 from grainflow.io.film import faults
 from grainflow.io.film.clock import choose_pictures, read_clock
 from grainflow.io.film.framing import CELL, Framing, apparent_diameter
-from grainflow.io.film.grains import GrainFinder
-from grainflow.io.film.masks import Cover, covers_for
+from grainflow.io.film.grains import Cover
+from grainflow.io.film.masks import covers_for
 from grainflow.io.film.optical_flow import WINDOW_STEPS, Field, measure_field
 from grainflow.io.film.pictures import Pictures
 from grainflow.io.film.reel import Reel
 from grainflow.io.film.request import frame_film, stated_diameter
+from grainflow.io.film.rim import find_at_glass
+from grainflow.io.film.shake import find_shake, name_shake, steadied
 from grainflow.io.film.survey import survey
 from grainflow.progress import Watcher
 from grainflow.threads import in_turn
@@ -45,18 +47,20 @@ def measure_film(film: Pictures, description: Description, watch: Watcher | None
     skipped = [] if given.skip_frames is None else frame_numbers(given.skip_frames, len(film))
     reel = Reel(film, framing, watch)
     surveyed = survey(reel.first_pass(), framing.grain)
-    clock = read_clock(surveyed.steps, film.counts)
+    offsets = find_shake(surveyed.steps, framing.grain)
+    clock = read_clock(surveyed.steps - np.diff(offsets)[:, None], film.counts)
     places = choose_pictures(clock, framing.grain, int(np.prod(framing.cells)), skipped)
     if not len(places):
         raise faults.no_motion(film.name)
     groups, ticks = clock.pictures[places], clock.ticks[places]
     notes = [*film.notes, *faults.check_clock(clock, groups, film.name)]
-    finder = GrainFinder.learn(reel.samples, framing.grain)
-    covers = covers_for(film, framing, groups[:, 1].tolist(), finder, given.mask)
+    find = find_at_glass(reel.samples, framing.grain)
+    covers = covers_for(film, framing, groups[:, 1].tolist(), find, given.mask)
     shown = evenly(len(groups), _SHOWN)
 
     def measure(job: tuple[int, list[np.ndarray], Cover]) -> tuple[Field, Any]:
         index, pictures, cover = job
+        pictures = list(map(steadied, pictures, offsets[groups[index]].tolist(), strict=True))
         field = measure_field(pictures, ticks[index], cover(pictures[1]), framing.grain)
         return field, _shrink(pictures[1]) if index in shown else None
 
@@ -64,7 +68,7 @@ def measure_film(film: Pictures, description: Description, watch: Watcher | None
     measured = list(in_turn(measure, zip(range(len(groups)), grouped, covers, strict=False)))
     fields = Field(*map(np.array, zip(*(field for field, _ in measured), strict=True)))
     gap = float(np.median(ticks[:, -1] - ticks[:, 1]))
-    notes += faults.name_flicker(surveyed.brightness)
+    notes += faults.name_flicker(surveyed.brightness) + name_shake(offsets, framing.shrink)
     notes += faults.check_fields(fields, clock, gap, framing.grain, film.name)
     if stated := stated_diameter(description):
         apparent = framing.shrink * np.median([apparent_diameter(one) for one in reel.samples[::4]])
