@@ -48,12 +48,12 @@ def write_inputs(work):
     flow.u.notnull().sel(axes, method="nearest").assign_coords(axes).to_netcdf(work / "grains.nc")
 
 
-def cost_of(job, tree, suffix=""):
+def cost_of(job, tree):
     """`fields` writes those of the `fit` job, which must come before it."""
     os.environ["PYTHONPATH"] = str(tree / "src")
     if JOBS[job] is None:
         return python("pass" + FIELDS, folder=tree)
-    return grainflow(*JOBS[job].split(), "--out", job + suffix, folder=tree)
+    return grainflow(*JOBS[job].split(), "--out", job, folder=tree)
 
 
 def main(work, commit, *jobs):
@@ -62,12 +62,14 @@ def main(work, commit, *jobs):
         archive = ["git", "archive", f"--prefix={name}/", revision, "src"]
         files = subprocess.check_output(archive, cwd=HERE.parent)
         subprocess.run(["tar", "x"], input=files, cwd=work, check=True)
-    row = table("Job", commit, "Now", "Times faster")
+    row, costs = table("Job", commit, "Now", "Times faster"), {}
     for job in jobs or JOBS:
-        then, now = (cost_of(job, work / name) for name in ("then", "now"))
-        row(job, then, now, f"{then.seconds / now.seconds:.1f}")
-    one, five = (cost_of(job, work / "now", "-again") for job in ("fit", "joint"))
-    print(f"\n{RUNS} runs jointly: {five}, or {five.seconds / one.seconds:.1f} times one: {one}")
+        then, costs[job] = (cost_of(job, work / name) for name in ("then", "now"))
+        row(job, then, costs[job], f"{then.seconds / costs[job].seconds:.1f}")
+    if {"fit", "joint"} <= costs.keys():
+        print(
+            f"\n{RUNS} runs jointly: {costs['joint'].seconds / costs['fit'].seconds:.1f} times one"
+        )
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Error against time for grainflow, DeepXDE, jinns and a regression with no network.
 
-Usage: python benchmarks/rivals.py race [FIGURE.png]     about 13 minutes
-       python benchmarks/rivals.py tune                  about 35 minutes
+Usage: python benchmarks/rivals.py race [FIGURE.png]     15 to 60 minutes
+       python benchmarks/rivals.py tune                  three times as long
 """
 
 import json
@@ -99,6 +99,13 @@ class Track:
             ) ** 0.5
         return Course(seconds, errors, pressure, cost.megabytes)
 
+    def ours(self):
+        return self.run(sys.executable, "grainflow", self.netcdf, self.points)
+
+    def regression(self):
+        tries = [self.run(sys.executable, "regression", self.points, s) for s in SMOOTHINGS]
+        return min(tries, key=lambda course: course.errors[-1])
+
     def peer(self, name, plan):
         return self.run(PEER_PYTHON, name.split(",")[0].lower(), self.points, json.dumps(plan))
 
@@ -112,37 +119,36 @@ def tune(work):
 
 
 def race(work, picture=None):
+    """grainflow runs before and after each peer, since a shared machine's speed drifts."""
     figure = Figure((9, 3.6), layout="constrained")
-    headings = (
-        "Final error",
-        "p, flowing",
-        "Ends at",
-        "Settles at",
-        "grainflow is there at",
-        "Ratio",
-    )
-    row = table("Noise", "Method", *headings, "Memory")
+    times = "Ends at", "Settles at", "grainflow ends at"
+    row = table("Noise", "Method", "Final error", "p, flowing", *times, "Ratio", "Memory")
+
+    def show(name, course, beside):
+        settles = course.settles_at(1.05 * course.errors[-1])
+        ours = np.mean([one.seconds[-1] for one in beside])
+        row(
+            f"{noise:.0%}",
+            name,
+            f"{course.errors[-1]:.2%}",
+            "" if course.pressure_error is None else f"{course.pressure_error:.2%}",
+            *(f"{seconds:.1f} s" for seconds in (course.seconds[-1], settles, ours)),
+            f"{settles / ours:.1f}",
+            f"{course.megabytes:.0f} MB",
+        )
+        bold = {"lw": 2, "zorder": 3} if name == "grainflow" else {"lw": 0.8}
+        line = axis.loglog(course.seconds, 100 * course.errors, label=name, **bold)[0]
+        axis.plot(course.seconds[-1], 100 * course.errors[-1], "o", color=line.get_color())
+
     for noise, axis in zip((0, 0.05), figure.subplots(1, 2, sharex=True, sharey=True), strict=True):
         track = Track(work, noise)
-        courses = {"grainflow": track.run(sys.executable, "grainflow", track.netcdf, track.points)}
-        courses |= {name: track.peer(name, plan) for name, plan in RACED.items()}
-        tries = [track.run(sys.executable, "regression", track.points, s) for s in SMOOTHINGS]
-        courses["regression"] = min(tries, key=lambda course: course.errors[-1])
-        for name, course in courses.items():
-            level = 1.05 * course.errors[-1]
-            theirs, ours = course.settles_at(level), courses["grainflow"].settles_at(level)
-            row(
-                f"{noise:.0%}",
-                name,
-                f"{course.errors[-1]:.2%}",
-                "" if course.pressure_error is None else f"{course.pressure_error:.2%}",
-                *(f"{seconds:.1f} s" for seconds in (course.seconds[-1], theirs, ours)),
-                f"{theirs / ours:.1f}",
-                f"{course.megabytes:.0f} MB",
-            )
-            bold = {"lw": 2, "zorder": 3} if name == "grainflow" else {"lw": 0.8}
-            line = axis.loglog(course.seconds, 100 * course.errors, label=name, **bold)[0]
-            axis.plot(course.seconds[-1], 100 * course.errors[-1], "o", color=line.get_color())
+        ours = [track.ours()]
+        show("grainflow", ours[0], ours)
+        for name, plan in RACED.items():
+            course = track.peer(name, plan)
+            ours.append(track.ours())
+            show(name, course, ours[-2:])
+        show("regression", track.regression(), ours[-1:])
         axis.set(title=f"{noise:.0%} noise", xlabel="time since the process started [s]")
     figure.axes[0].set_ylabel("larger error of μs and μ2 [%]")
     figure.legend(*axis.get_legend_handles_labels(), frameon=False, loc="outside right center")

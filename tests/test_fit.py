@@ -141,7 +141,8 @@ def test_fields_cover_the_grains_and_reload(saved, collapse, demo_folder):
     fields, truth = xr.load_dataset(saved / "fields.nc"), xr.load_dataset(demo_folder / "truth.nc")
     grains = np.isfinite(collapse.u)
     assert all(np.isfinite(field.values[grains]).all() for field in fields.values())
-    assert np.nanpercentile(abs(fields.u - collapse.u), 99.9) < 0.02  # all but the tip
+    nearly_all, at_the_tip = np.nanpercentile(abs(fields.u - collapse.u), [99.9, 100])
+    assert nearly_all < 0.02 and at_the_tip < 0.1
     assert (fields.flowing == truth.flowing).values[grains].mean() > 0.95
     result = gf.load(saved)
     xr.testing.assert_allclose(result.fields, fields)

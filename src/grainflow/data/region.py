@@ -56,9 +56,9 @@ class Region:
         x, y, t = ((axis - origin) / unit for axis, origin, unit in axes)
         return Region(t, y, x, self.inside[:, rising])
 
-    def thin(self, frames: int, cells: int, cells_per_frame: int) -> Region:
-        """Evenly fewer frames, and a coarser grid, within these budgets."""
-        kept = evenly(len(self.t), frames)
+    def thin(self, frames: tuple[int, int], cells: int, cells_per_frame: int) -> Region:
+        """Within these budgets: evenly fewer frames, as far as `frames` go, and a coarser grid."""
+        kept = evenly(len(self.t), int(np.clip(cells // self.inside.sum((1, 2)).max(), *frames)))
         counts = self.inside[kept].sum((1, 2))
         excess = max(counts.sum() / cells, counts.max() / cells_per_frame)
         stride = max(1, min(int(np.ceil(np.sqrt(excess))), min(len(self.x), len(self.y)) // 6))

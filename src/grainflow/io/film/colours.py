@@ -7,7 +7,6 @@ layer of dark grains is not mistaken for a shadow.
 """
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -36,6 +35,9 @@ class Sorter:
     """Each kind's brightness, under even light."""
 
     grain: int
+    terms: np.ndarray
+    """Of the light, at each pixel."""
+
     large_first: bool = False
 
     @classmethod
@@ -55,7 +57,7 @@ class Sorter:
         hue = None
         if named is not None:  # a dim pixel's hue is noise
             hue = np.linalg.eigh(np.cov(_chroma(pixels).T, aweights=pixels.mean(1) ** 2))[1][:, -1]
-        sorter, counted = cls(hue, np.zeros(_TERMS), 0, np.zeros(2), grain), pixels.any(1)
+        sorter, counted = cls(hue, np.zeros(_TERMS), 0, np.zeros(2), grain, places), pixels.any(1)
         upper, levels, parting = counted, sorter.levels, 0.0
         for done in range(_TUNING.rounds):
             score = sorter._score(pixels, terms)
@@ -83,9 +85,8 @@ class Sorter:
 
     def sort(self, picture: np.ndarray, cover: np.ndarray) -> np.ndarray:
         """(2, rows, columns): small grains, and large. Gaps and the backdrop are neither."""
-        terms = _terms(cover.shape)
-        upper = self._score(picture, terms) > self.threshold
-        even = picture.mean(2) / np.exp(terms @ self.light)
+        upper = self._score(picture, self.terms) > self.threshold
+        even = picture.mean(2) / np.exp(self.terms @ self.light)
         counted = cover & (even > _TUNING.shadow * self.levels[upper.astype(int)])
         kinds = np.array([counted & ~upper, counted & upper])
         if self.hue is None:
@@ -103,7 +104,6 @@ def _opened(mask: np.ndarray, diameter: float) -> np.ndarray:
     return morph(np.ascontiguousarray(mask), cv2.MORPH_OPEN, diameter)
 
 
-@lru_cache(maxsize=1)
 def _terms(shape: tuple[int, ...]) -> np.ndarray:
     """(rows, columns, 5): those of a quadratic, without the constant."""
     y, x = np.meshgrid(*(np.linspace(-1, 1, size) for size in shape), indexing="ij")

@@ -1,6 +1,6 @@
 """The default recipe: a small mixed-form PINN, with a stress solve after each stage."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -32,20 +32,20 @@ def _plan(problem: RheologyProblem, options: Options) -> TrainingPlan:
     withheld, kept = np.split(order, [np.clip(len(order) // one_in, 1, most)])
     scaling = _choose_scaling(observations.points[:, kept], observations.speed)
     ends = len(observations.points), len(scaling.amplitude)
-    network, wider = (
-        random_mlp(random, ends, width, _TUNING.depth, _TUNING.gains, _TUNING.bias_spread)
-        for width in (_TUNING.width, _TUNING.grown_width)
-    )
+
+    def draw(width: int) -> MLP:
+        return random_mlp(random, ends, width, _TUNING.depth, _TUNING.gains, _TUNING.bias_spread)
+
     uncertainty = single(observations.surface_uncertainty)
     stages = zip(_TUNING.stage_steps, _TUNING.stage_rates, strict=True)
     return TrainingPlan(
-        model=Trainable(network, unknowns.encode()),
+        model=Trainable(draw(_TUNING.width), unknowns.encode()),
         residuals=MixedFormLoss(unknowns),
         context=Context(problem.conditions, scaling, uncertainty, Departures()),
         sample=Batches(observations, np.sort(kept)),
         optimiser=Soap(),
         stages=[warmed_decay(*stage) for stage in stages],
-        review=partial(_review, problem, scaling, withheld, wider),
+        review=partial(_review, problem, scaling, withheld, draw),
         hold=_hold_departures,
         estimates=lambda model: unknowns.report(model.free),
     )
@@ -64,7 +64,7 @@ def _review(
     problem: RheologyProblem,
     scaling: Scaling,
     withheld: np.ndarray,
-    wider: MLP,
+    draw: Callable[[int], MLP],
     model: Trainable,
     stage: int,
     departures: Mapping[str, float],
@@ -74,16 +74,21 @@ def _review(
     solution = solve_stress(problem, model.network, scaling, trained_with, rough=stage == 0)
     imbalance = solution.typical(length(solution.gather("imbalance")))
     run = TrainedRun(model.network, scaling, solution, trained_with, withheld, imbalance)
+    grow = stage > 0 and _is_too_small(model.network, solution)
+    network = widened(model.network, draw(_TUNING.grown_width)) if grow else model.network
+    misdescribed = not (solution.idle or all(check.passed for check in check_setting(run)))
+    done = misdescribed or (not grow and _is_trained(run, stage))
+    model = Trainable(network, problem.unknowns.encode(solution.values))
+    return Review(model, done, run, Departures.among(solution.values)._asdict())
+
+
+def _is_trained(run: TrainedRun, stage: int) -> bool:
+    """Whether a further stage would leave the answer as it is."""
+    solution = run.solution
     hopeless = solution.idle or solution.unexplained_stress > TUNING.checks.law
     # A surface that only the vectors show moves into its place slowly, and takes a stage more.
-    placed = stage > (0 if problem.observations.outlined else 1)
-    settled = (stage > 0 and hopeless) or (placed and is_settled(solution, trained_with))
-    network = model.network
-    if stage > 0 and _is_too_small(network, solution):
-        network, settled = widened(network, wider), False
-    settled |= not (solution.idle or all(check.passed for check in check_setting(run)))
-    model = Trainable(network, problem.unknowns.encode(solution.values))
-    return Review(model, settled, run, Departures.among(solution.values)._asdict())
+    placed = stage > (0 if solution.problem.observations.outlined else 1)
+    return (stage > 0 and hopeless) or (placed and is_settled(solution, run.trained_with))
 
 
 def _is_too_small(network: MLP, solution: StressSolution) -> bool:

@@ -89,12 +89,11 @@ def solve_stress(
 ) -> StressSolution:
     """`start` has the values that the network was trained with. A `rough` one needs few frames."""
     region = problem.observations.region
-    count = np.clip(_TUNING.most_cells // region.inside.sum((1, 2)).max(), *_TUNING.frames)
-    region = region.thin(int(count), _TUNING.most_cells, _TUNING.most_cells_per_frame)
+    region = region.thin(_TUNING.frames, _TUNING.most_cells, _TUNING.most_cells_per_frame)
     if rough:
         one_in, fewest = _TUNING.rough_frames
         count = max(min(len(region.t), fewest), len(region.t) // one_in)
-        region = region.thin(count, _TUNING.most_cells, _TUNING.most_cells)
+        region = region.thin((count, count), _TUNING.most_cells, _TUNING.most_cells)
     start = Departures()._asdict() | start
     frames = list(_set_up_frames(problem, region, network, scaling, start))
     iterate = partial(_iterate, problem, region, frames, rough=rough)
