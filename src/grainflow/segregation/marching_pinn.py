@@ -1,11 +1,20 @@
-"""The PINN of a column in time and of a heap: one network for the logit of c over (z, s)."""
+"""The PINN of a column in time and of a heap: the logit of c over the height z and the course s.
+
+    logit = amplitude sum_k (-1)^k swish(f_k(z) + g_k(s))
+
+So the network runs once for each z and once for each s, and not for each pair, and a sum f + g
+can still carry a moving front.
+"""
+
+from functools import partial
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.scipy.linalg import block_diag
 
 from grainflow.arrays import Array, namespace, single
-from grainflow.pinn.mlp import MLP, random_mlp
+from grainflow.pinn.mlp import MLP, random_mlp, swish
 from grainflow.pinn.optimisers.base import Terms
 from grainflow.pinn.optimisers.soap import Soap
 from grainflow.pinn.plan import Review, TrainingPlan, warmed_decay
@@ -30,38 +39,45 @@ def plan_marching(
     # Points crowd toward both walls. Sums over them are exact to second order.
     angle = np.linspace(0, 1, count)
     heights = single(angle - 0.7 * np.sin(2 * np.pi * angle) / (2 * np.pi))
+    under_top = np.minimum(heights, heights[-2:].mean())  # where a free surface has no pressure
     fine = np.linspace(0, 1, 4001)
     running_start = np.interp(heights, fine, _integrate(problem.start(fine), fine))
 
-    def logit_of(network: MLP, height: Array, s: Array) -> Array:
-        age = jnp.log1p(jnp.sqrt(s / early)) / np.log1p(np.sqrt(end / early))
+    def age_at(s: Array) -> Array:
+        return jnp.log1p(jnp.sqrt(s / early)) / np.log1p(np.sqrt(end / early))
+
+    def factors(network: MLP, height: Array, s: Array) -> tuple[Array, Array]:
+        """f and g. One network gives both, and the inputs of each are zero for the other."""
         walls = [jnp.log1p(thinness * gap) / np.log1p(thinness) for gap in (height, 1 - height)]
-        features = jnp.stack([height, walls[0] - walls[1], age, s / (s + crossing)])
-        return _TUNING.amplitude * network(
-            (2 * features - single([1, 0, 1, 1])[:, None, None]).reshape(4, -1)
-        ).reshape(s.shape)
+        of_height = jnp.stack([2 * height - 1, 2 * (walls[0] - walls[1]), jnp.ones_like(height)])
+        of_s = jnp.stack([2 * age_at(s) - 1, 2 * s / (s + crossing) - 1, jnp.ones_like(s)])
+        both = network(block_diag(of_height, of_s))
+        return both[:, : len(height)], both[:, len(height) :]
 
     def profiles(network: MLP, height: np.ndarray, s: Array) -> tuple[Array, Array, Array]:
         """c and its derivatives along the height and s, with one row for each s."""
-        grid = jnp.broadcast_arrays(height, s[:, None])
-        logit, along = jax.linearize(lambda *at: logit_of(network, *at), *grid)
-        one, none = jnp.ones_like(logit), jnp.zeros_like(logit)
-        up, on = along(one, none), along(none, one)
-        weights = np.gradient(np.pad(height, 1, mode="edge"))[1:-1]
-        c = fraction(
-            logit
-            + (shift_for_mean(logit, weights, mean) if layer.CLOSED else np.log(mean / (1 - mean)))
+        at = jnp.asarray(height), s
+        (f, g), (df, dg) = jax.jvp(partial(factors, network), at, tuple(map(jnp.ones_like, at)))
+        signs = _TUNING.amplitude * single(np.resize([1, -1], len(f)))[:, None, None]
+        units, slopes = (signs * part for part in swish(f[:, None] + g[..., None]))
+        logit, up, on = (
+            terms.sum(0) for terms in (units, slopes * df[:, None], slopes * dg[..., None])
         )
+        if not layer.CLOSED:  # a heap starts from its feed by construction
+            age, ageing = jax.jvp(age_at, (s[:, None],), (jnp.ones_like(s[:, None]),))
+            c = fraction(age * logit + np.log(mean / (1 - mean)))
+            gain = c * (1 - c)
+            return c, gain * age * up, gain * (age * on + ageing * logit)
+        weights = np.gradient(np.pad(height, 1, mode="edge"))[1:-1]
+        c = fraction(logit + shift_for_mean(logit, weights, mean))
         gain = c * (1 - c)
-        if layer.CLOSED:
-            on -= (gain * on * weights).sum(-1, keepdims=True) / (gain * weights).sum(
-                -1, keepdims=True
-            )
+        share = gain * weights
+        on -= (share * on).sum(-1, keepdims=True) / share.sum(-1, keepdims=True)
         return c, gain * up, gain * on
 
     def residuals(network: MLP, _: None, s: Array) -> Terms:
         c, up, on = profiles(network, heights, s)
-        z = jnp.asarray(heights * layer.height)
+        z = jnp.asarray(under_top * layer.height)
         at = layer.local(c, z, s[:, None])
         diffusivity = closure.diffusivity(at)
         flux = (
@@ -96,7 +112,9 @@ def plan_marching(
 
     random = np.random.default_rng([seed, 1])
     return TrainingPlan(
-        model=random_mlp(random, (4, 1), width, _TUNING.depth, _TUNING.gains, spread=1.0),
+        model=random_mlp(
+            random, (6, _TUNING.units), width, _TUNING.depth, _TUNING.gains, spread=1.0
+        ),
         residuals=residuals,
         context=None,
         sample=sample,

@@ -71,15 +71,17 @@ class SegregationNetworks:
     """Rounds of Levenberg-Marquardt, and the steps in each."""
     steady_enough: float = 1e-10
     """The loss at which they stop."""
-    efforts: tuple[tuple[int, int, float], ...] = ((24, 2400, 3e-2), (40, 6000, 1e-2))
+    efforts: tuple[tuple[int, int, float], ...] = ((32, 2400, 2.5e-2), (48, 10_000, 1e-2))
     """Width, steps and peak rate for a transient or a heap. The second follows a failure."""
-    depth: int = 4
+    depth: int = 3
     """Its hidden layers."""
-    gains: tuple[float, float, float] = (3.0, 1.3, 0.1)
+    units: int = 16
+    """In which the height meets the time, or the distance along the heap."""
+    gains: tuple[float, float, float] = (5.0, 1.3, 1.0)
     """Of its first, hidden and last weights at the start."""
-    amplitude: float = 4.0
+    amplitude: float = 0.5
     """The logit of c for an output of one."""
-    profiles: int = 6
+    profiles: int = 12
     """In a batch."""
     weights: tuple[float, float] = (0.25, 3.0)
     """Of the flux at the top, and of the starting profile, against the balance."""
