@@ -69,15 +69,17 @@ def _sweep(fill: np.ndarray, shift: np.ndarray, mostly_full: np.ndarray) -> np.n
 def _normals(fill: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
     """Outward normals, from the heights of three columns where the surface crosses them all."""
     reach = np.array([[-1], [0], [1]])
-    columns = np.minimum(np.maximum(i + reach, 0), fill.shape[0] - 1)
-    rows = np.minimum(np.maximum(j + reach, 0), fill.shape[1] - 1)
+    columns = np.arange(fill.shape[0]).take(i + reach, mode="clip")
+    rows = np.arange(fill.shape[1]).take(j + reach, mode="clip")
     block = fill[columns[:, None], rows]
     drops = np.array([block[0] - block[2], block[:, 0] - block[:, 2]])
     heights = drops.sum(1)
     youngs = heights + drops[:, 1]
     facing = np.abs(youngs) >= np.abs(youngs[::-1])
     crossed = (facing & (np.abs(heights) > 2.5)).any(0)
-    normal = np.where(crossed, np.where(facing, 2 * np.sign(youngs), heights), youngs) + 1e-9
+    upright = 2 * np.sign(youngs)
+    by_heights = np.where(facing, upright, heights)
+    normal = np.where(crossed, by_heights, youngs) + 1e-9
     return normal / np.abs(normal).sum(0)
 
 
