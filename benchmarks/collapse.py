@@ -114,7 +114,7 @@ def main(seeds, work):
     grainflow("fit", work / "si.nc", "--fix", "I0=0.3", "--out", work / "si")
     si, own = (
         json.loads((work / name / "result.json").read_text())["parameters"]
-        for name in ("si", f"{REFERENCE.name}-0")
+        for name in ("si", "mus030-mu054-0")
     )
     print(
         "\nIn SI units:",

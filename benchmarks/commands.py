@@ -1,30 +1,59 @@
-"""Every command and its Python call, on small and large inputs, and the training step.
+"""Every command and its Python call, on small and large inputs.
 
-Usage: python benchmarks/commands.py [commands] [fine] [workers] [step]
+Usage: python benchmarks/commands.py [commands] [fine] [workers]
+Only `fine` and the laboratory's frames need GRAINFLOW_DATA.
 """
 
 import json
-import os
 import sys
 import tempfile
-import time
-import timeit
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import DATA, LAB, REFERENCE, flags, grainflow, python, table, timed
+from common import DATA, HERE, LAB, REFERENCE, flags, grainflow, python, table, timed
 
 import grainflow as gf
 
 LAW = {"mu_s": 0.36, "mu_2": 0.62, "I0": 0.3}
 COLUMN = {"d_large": 0.003, "d_small": 0.002, "height": 0.05, "mean_large": 0.4, "shear_rate": 30}
 DEEP = COLUMN | {"d_large": 6e-4, "d_small": 3e-4, "height": 0.3, "until": 3000}
+BLEND = {"sizes": "1mm,1.5mm,2mm", "fractions": "0.3,0.4,0.3"}
+FEED = {"feed_rate": 0.002, "heap_length": 0.5}
+SEARCH = {"vary": "feed_rate=1e-4:1e-1", "rsd_limit": 0.3, "sample_size": "20mL"}
+DRUM, FILM = HERE / "spheres" / "polished-drum.nc", REFERENCE / "film" / "film.mp4"
+CAMERA = {"frame_rate": 1000, "pixel_scale": "0.21897mm", "grain_diameter": "1.5328mm"}
+CAMERA |= {"grain_density": 2500, "packing": 0.572, "wall_gap": "18.39mm", "wall_friction": 0.2}
+PROFILE = HERE.parent / "examples" / "layers" / "heap.csv"
+HEAP = {"grain_diameter": "1mm", "grain_density": 2500, "packing": 0.6, "slope": "28deg"}
+HEAP |= {"wall_gap": "25mm", "wall_friction": 0.2}
+
+
+def write_dump(path, count, snapshots):
+    """Two sizes in millimetres, of which the large are higher up."""
+    random, side = np.random.default_rng(0), count**0.5 / 2
+    large = np.arange(count) % 8 == 0
+    box = f"ITEM: BOX BOUNDS pp pp ff\n0 {side}\n0 {side}\n0 8\nITEM: ATOMS id x y z radius\n"
+    with path.open("w") as dump:
+        for step in range(snapshots):
+            x, y, z = random.random((3, count))
+            rows = (
+                np.arange(count),
+                side * x,
+                side * y,
+                8 * z ** (1.2 - 0.4 * large),
+                0.5 + large / 2,
+            )
+            dump.write(f"ITEM: TIMESTEP\n{step}\nITEM: NUMBER OF ATOMS\n{count}\n{box}")
+            np.savetxt(dump, np.transpose(rows), "%.5g")
 
 
 def write_inputs(work):
-    zipfile.ZipFile(DATA / "lab" / "frames.zip").extractall(work)
+    if (frames := DATA / "lab" / "frames.zip").exists():
+        zipfile.ZipFile(frames).extractall(work)
+    write_dump(work / "small.dump", 2000, 20)
+    write_dump(work / "large.dump", 50_000, 100)
     random, c = np.random.default_rng(0), gf.segregate(**COLUMN, until=30).c
     for size, points, profiles, jobs in (
         ("small", 30, c[1::5, ::20], 2),
@@ -58,6 +87,10 @@ def fitting(data, out, i0=0.3, **conditions):
     )
 
 
+def segregating(out, **settings):
+    return f"segregate {flags(settings)} --out {out}", f"gf.segregate(**{settings})"
+
+
 def commands(work):
     """The simulated flows, the tables and the studies are new: no default was chosen on them."""
     write_inputs(work)
@@ -81,19 +114,38 @@ def commands(work):
         ),
         "`fit`, that low column": fitting("low", "a"),
         "`fit`, that tall column": fitting("tall", "b"),
-        "`fit`, another collapse, code cached": (fitting(REFERENCE, "c")[0], None),
+        "`fit`, another collapse, code cached": (fitting(REFERENCE / "observed.nc", "c")[0], None),
         "`fit`, 100 laboratory frames": fitting("frames", "d", 0.279, **LAB),
         "Load the low column's fit, and evaluate it": (
             None,
             "gf.load('a').evaluate(0.05, 0.01, 0.1)",
         ),
         "Load the tall column's, and all its fields": (None, "gf.load('b').fields"),
-        "`segregate`, steady": (f"segregate {flags(COLUMN)} --out e", f"gf.segregate(**{COLUMN})"),
-        "`segregate`, 1,000 grains deep, in time": (
-            f"segregate {flags(DEEP)} --out f",
-            f"gf.segregate(**{DEEP})",
+        "`fit`, a drum": (
+            f"fit {DRUM} --drum --out drum",
+            f"gf.fit('{DRUM}', drum=True)",
         ),
+        "`fit`, the demo's film": (
+            f"fit {FILM} {flags(CAMERA)} --out film",
+            f"gf.fit('{FILM}', **{CAMERA})",
+        ),
+        "`fit`, a heap's profile": fitting(PROFILE, "profile", 0.279, **HEAP),
+        "`compare`, two fits": ("compare drum film --out both", "gf.compare('drum', 'film')"),
+        "`segregate`, steady": segregating("e", **COLUMN),
+        "`segregate`, steady, by the PINN": segregating("pinn", **COLUMN, solver="pinn"),
+        "`segregate`, 1,000 grains deep, in time": segregating("f", **DEEP),
+        "`segregate`, three sizes on a heap": segregating("heap", **BLEND, **FEED),
+        "`segregate`, three sizes in that drum": segregating(
+            "turned", **BLEND, flow="drum", turns=5
+        ),
+        "`segregate --vary`": segregating("search", **BLEND, heap_length=0.5, **SEARCH),
     }
+    for size, rows in ("small", "40,000"), ("large", "5 million"):
+        stated = {"vertical": "z", "length_unit": "mm", "time_step": 0.01}
+        runs[f"`concentration`, {rows} rows of a dump"] = (
+            f"concentration {size}.dump {flags(stated)} --out {size}-shares.csv",
+            f"gf.concentration('{size}.dump', **{stated})",
+        )
     for size, rows in ("small", "1,000"), ("large", "100,000"):
         runs[f"`segregate --measured`, {rows} points"] = (
             f"segregate {flags(COLUMN)} --measured {size}-profiles.csv --out g{size}",
@@ -111,6 +163,8 @@ def commands(work):
         )
     row = table("Run", "Command", "Python call")
     for name, (command, call) in runs.items():
+        if "frames" in (call or "") and not (work / "frames").exists():
+            continue
         cache = work / "cache" if name.endswith(("that low column", "cached")) else None
         options = {"folder": work, "cache": cache, "allowed": (2 * ("error" in name),)}
         row(
@@ -127,7 +181,9 @@ def fine(work):
         costs, errors = [], []
         for seed in range(3):
             options = f"--fix I0=0.3 --seed {seed} --overwrite --out".split()
-            costs.append(grainflow("fit", case, "--truth", case / "truth.nc", *options, work))
+            costs.append(
+                grainflow("fit", case / "observed.nc", "--truth", case / "truth.nc", *options, work)
+            )
             errors.append(json.loads((work / "result.json").read_text())["errors"])
         mean = pd.DataFrame(errors).mean()
         row(
@@ -139,32 +195,10 @@ def fine(work):
         )
 
 
-def step(_):
-    os.environ.setdefault("PJRT_NPROC", "1")
-    import jax
-
-    square, multiply = jax.numpy.ones((2048, 2048)), jax.jit(lambda a: a @ a)
-    peak = (
-        2
-        * 2048**3
-        / min(timeit.repeat(lambda: multiply(square).block_until_ready(), number=1, repeat=8))
-    )
-    ticks, net = [], gf.Tuning().network
-    gf.fit(REFERENCE, gf.MuI(I0=0.3), watch=lambda _: ticks.append(time.perf_counter()))
-    seconds, hidden = np.median(np.diff(ticks)) / net.round_steps, (net.depth - 1) * net.width**2
-    # Three products for each column of values or derivatives, and SOAP's six for each layer.
-    columns = 4 * net.collocation + net.vectors + net.constraints
-    rate = (6 * columns * (hidden + 8 * net.width) + 12 * hidden * net.width) / seconds
-    print(
-        f"\nA step takes {1e3 * seconds:.2f} ms: {rate / 1e9:.0f} GFLOP/s, "
-        f"{rate / peak:.0%} of one core's {peak / 1e9:.0f}."
-    )
-
-
 def workers(work):
     study = work / "study.toml"
     study.write_text(
-        f"[fit]\ndata = '{REFERENCE}'\nfix = {{ I0 = 0.3 }}\nseed = [0, 1, 2, 3, 4, 5, 6, 7]"
+        f"[fit]\ndata = '{REFERENCE}/observed.nc'\nfix = {{ I0 = 0.3 }}\nseed = {[*range(8)]}"
     )
     command = sys.executable, "-m", "grainflow", "study", study, "--out"
     one = timed("taskset", "-c", 0, *command, work / "one", "--workers", 1).seconds
@@ -173,8 +207,6 @@ def workers(work):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["commands", "fine", "workers", "step"]:
+    for part in sys.argv[1:] or ["commands", "fine", "workers"]:
         with tempfile.TemporaryDirectory() as folder:
-            {"commands": commands, "fine": fine, "step": step, "workers": workers}[part](
-                Path(folder)
-            )
+            {"commands": commands, "fine": fine, "workers": workers}[part](Path(folder))

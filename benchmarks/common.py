@@ -17,7 +17,9 @@ PEER_PYTHON = os.environ.get("PEER_PYTHON", sys.executable)
 """An interpreter that has the peers, which need not share grainflow's environment."""
 
 COLLAPSES = sorted(path.parent for path in DATA.glob("collapse/*/observed.nc"))
-REFERENCE = DATA / "collapse" / "mus030-mu054"
+REFERENCE = HERE.parent / "src" / "grainflow" / "demo"
+"""Basilisk's collapse with mu_s = 0.3 and mu_2 = 0.54."""
+
 LAB = {"grain_diameter": 0.001549, "grain_density": 2500, "packing": 0.6, "y_axis": "down"}
 LAB |= {"frame_interval": 0.005048, "wall_gap": 0.18, "wall_friction": 0.18}
 

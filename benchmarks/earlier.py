@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import xarray as xr
-from common import HERE, flags, grainflow, python, table
+from common import HERE, REFERENCE, flags, grainflow, python, table
 
 import grainflow as gf
 
-COLLAPSE = HERE.parent / "src" / "grainflow" / "demo" / "observed.nc"
+COLLAPSE = REFERENCE / "observed.nc"
 COLUMN = {"d_large": 0.004, "d_small": 0.002, "height": 0.1, "mean_large": 0.5, "shear_rate": 100}
 COLUMN |= {"grain_density": 1000, "overburden": 53.955, "model": "force", "until": 60}
 RUNS, FRAMES, SIDE = 5, 2000, 128
