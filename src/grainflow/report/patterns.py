@@ -57,6 +57,7 @@ def draw_pattern(axis: Any, pattern: xr.DataArray, frame: int, result: Segregati
         vmin=limits[0],
         vmax=limits[1],
         origin="lower",
+        interpolation="none",  # a PDF then holds the cells, at a fifth of the size
         aspect="equal" if result.in_plane else "auto",
         extent=(*edges_of(across.values), *edges_of(up.values)),
     )
