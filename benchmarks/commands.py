@@ -7,6 +7,7 @@ Only `fine` and the laboratory's frames need GRAINFLOW_DATA.
 import json
 import sys
 import tempfile
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -23,8 +24,8 @@ BLEND = {"sizes": "1mm,1.5mm,2mm", "fractions": "0.3,0.4,0.3"}
 FEED = {"feed_rate": 0.002, "heap_length": 0.5}
 SEARCH = {"vary": "feed_rate=1e-4:1e-1", "rsd_limit": 0.3, "sample_size": "20mL"}
 DRUM, FILM = HERE / "spheres" / "polished-drum.nc", REFERENCE / "film" / "film.mp4"
-CAMERA = {"frame_rate": 1000, "pixel_scale": "0.21897mm", "grain_diameter": "1.5328mm"}
-CAMERA |= {"grain_density": 2500, "packing": 0.572, "wall_gap": "18.39mm", "wall_friction": 0.2}
+CAMERA = tomllib.loads(FILM.with_name("case.toml").read_text())
+del CAMERA["data"]
 PROFILE = HERE.parent / "examples" / "layers" / "heap.csv"
 HEAP = {"grain_diameter": "1mm", "grain_density": 2500, "packing": 0.6, "slope": "28deg"}
 HEAP |= {"wall_gap": "25mm", "wall_friction": 0.2}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from grainflow.io.film.survey import fast_step
+from grainflow.io.film.survey import fast_step, median_step
 from grainflow.tuning import TUNING
 
 _FAULTS, _MOTION = TUNING.film_faults, TUNING.motion
@@ -76,7 +76,7 @@ def _ratio_to_neighbours(steps: np.ndarray, index: int) -> float:
     )  # even, for a flow that speeds up
     around = steps[index - reach : index + reach + 1]
     around = around[:, np.isfinite(around).all(0)]
-    usual = np.median(np.real(around), axis=0) + 1j * np.median(np.imag(around), axis=0)
+    usual = median_step(around, axis=0)
     moving = np.abs(usual) > _FAULTS.least_step
     if moving.sum() < _FAULTS.least_probes:
         return 1.0

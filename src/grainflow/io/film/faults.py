@@ -45,6 +45,12 @@ def name_flicker(brightness: np.ndarray) -> list[str]:
     )
 
 
+def name_shake(offsets: np.ndarray, shrink: float) -> list[str]:
+    largest = shrink * np.abs(offsets).max()
+    note = f"The camera shakes by up to {largest:.1f} pixels, which is undone from resting grains."
+    return [note] * bool(largest)
+
+
 def name_wrong_size(stated: float, apparent: float) -> list[str]:
     """Both are in pixels."""
     stated, apparent = (max(size, _MOTION.grain_pixels[0]) for size in (stated, apparent))

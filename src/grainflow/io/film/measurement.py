@@ -23,7 +23,7 @@ from grainflow.io.film.pictures import Pictures
 from grainflow.io.film.reel import Reel
 from grainflow.io.film.request import frame_film, stated_diameter
 from grainflow.io.film.rim import find_at_glass
-from grainflow.io.film.shake import find_shake, name_shake, steadied
+from grainflow.io.film.shake import find_shake, steadied
 from grainflow.io.film.survey import survey
 from grainflow.progress import Watcher
 from grainflow.threads import in_turn
@@ -68,7 +68,8 @@ def measure_film(film: Pictures, description: Description, watch: Watcher | None
     measured = list(in_turn(measure, zip(range(len(groups)), grouped, covers, strict=False)))
     fields = Field(*map(np.array, zip(*(field for field, _ in measured), strict=True)))
     gap = float(np.median(ticks[:, -1] - ticks[:, 1]))
-    notes += faults.name_flicker(surveyed.brightness) + name_shake(offsets, framing.shrink)
+    notes += faults.name_flicker(surveyed.brightness)
+    notes += faults.name_shake(offsets, framing.shrink)
     notes += faults.check_fields(fields, clock, gap, framing.grain, film.name)
     if stated := stated_diameter(description):
         apparent = framing.shrink * np.median([apparent_diameter(one) for one in reel.samples[::4]])

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from grainflow.io.film.survey import median_step
 from grainflow.tuning import TUNING
 
 _TUNING = TUNING.film_faults
@@ -15,7 +16,7 @@ def find_shake(steps: np.ndarray, grain: int) -> np.ndarray:
     """
     resting = steps[:, _find_resting(steps.sum(0) / grain)]
     if resting.shape[1] >= _TUNING.least_probes:
-        shared = np.median(np.real(resting), axis=1) + 1j * np.median(np.imag(resting), axis=1)
+        shared = median_step(resting, axis=1)
         scatter = np.median(np.abs(resting - shared[:, None]), axis=1)
         jolts, (least, times_scatter) = np.abs(shared - shared.mean()), _TUNING.shake
         # Grains that drift together also jump where a picture is lost, but go mostly one way.
@@ -40,9 +41,3 @@ def steadied(picture: np.ndarray, offset: complex) -> np.ndarray:
     return cv2.warpAffine(
         picture, back, picture.shape[::-1], None, cv2.INTER_LANCZOS4, cv2.BORDER_REPLICATE
     )
-
-
-def name_shake(offsets: np.ndarray, shrink: float) -> list[str]:
-    largest = shrink * np.abs(offsets).max()
-    note = f"The camera shakes by up to {largest:.1f} pixels, which is undone from resting grains."
-    return [note] * bool(largest)

@@ -77,6 +77,11 @@ def _step(before: np.ndarray, now: np.ndarray, grain: int) -> np.ndarray:
     return np.where(on_grains, steps.view(np.complex64).ravel(), np.nan)
 
 
+def median_step(steps: np.ndarray, axis: int) -> np.ndarray:
+    """Of x and of y, each by itself."""
+    return np.median(np.real(steps), axis=axis) + 1j * np.median(np.imag(steps), axis=axis)
+
+
 def fast_step(steps: np.ndarray) -> np.ndarray:
     """How far the fast grains move in each step. It takes several probes, as one may be lost."""
     ordered = np.sort(np.nan_to_num(np.abs(steps)), axis=1)[:, ::-1]
