@@ -110,6 +110,8 @@ class Slips:
     """The same for real grains."""
     within_prior: float = 2.4
     """Data within so many of a prior's own deviations agree with it, however precise."""
+    faint: tuple[float, float] = (2.0, 3.0)
+    """Standard deviations between which a continuum's inputs go from kept to corrected."""
     widening: float = 2.0
     """A widened prior spans so many times the gap, and hardly pulls the estimate back."""
     rival: float = 6.0

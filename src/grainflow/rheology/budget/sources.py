@@ -23,6 +23,7 @@ SOURCES = {
     "agitation": "the agitated grains at the top",
     "network": "the network's last change",
     "correction": "the correction of the inputs",
+    "kept_inputs": "a correction of the inputs that is too faint to make",
     "hidden_tilt": "a tilt that another slip may hide",
     "underfit": "the network's error on the velocities",
     "recipe": "the gap between the network and the stress solve",

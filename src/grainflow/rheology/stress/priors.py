@@ -1,10 +1,12 @@
 """What is believed of each departure before a run, and how far the run overrules it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
 
+from grainflow.physics.laws import Law
 from grainflow.physics.parameters import Unknown
 from grainflow.rheology.departures import SLIPS, creep_size
 from grainflow.rheology.problem import SURFACE_OFFSET, WALL_FRICTION, RheologyProblem
@@ -62,6 +64,25 @@ def add_priors(
     residuals = replace(residuals, along_curve=1 - granular * _GRAINS.averages_out)
     tests = {name: likelihood.test(name, priors) for name in testable}
     return Posterior(residuals, likelihood, granular, tests, slipped)
+
+
+def keep_stated_inputs(posterior: Posterior, law: Law, near: Mapping[str, float]) -> Posterior:
+    """A continuum's inputs stay as stated where the data hardly tell them from it.
+
+    Such a correction would follow the method's own errors. It counts as an error instead:
+
+        r -> r + k c,        c = r(best fit) - r(best fit with the stated inputs)
+
+    k falls from 1 to 0 as the correction's size |c|, in standard deviations, grows.
+    """
+    residuals = exact = posterior.residuals
+    for name in SLIPS:
+        exact = exact.with_prior(name, Prior(0, 0))
+    free, stated = (residuals.evaluate(law, one.minimise(law, near)) for one in (residuals, exact))
+    change = (free - stated) * np.interp(np.linalg.norm(free - stated), _SLIPS.faint, (1, 0))
+    errors = {**residuals.systematic, "kept_inputs": change}
+    kept = replace(residuals, offset=residuals.offset + change, systematic=errors)
+    return replace(posterior, residuals=kept)
 
 
 def chance_of_grains(problem: RheologyProblem, likelihood: Likelihood) -> float:

@@ -16,7 +16,12 @@ from grainflow.rheology.network.misfit import unexplained_velocity
 from grainflow.rheology.network.model import Scaling, evaluate
 from grainflow.rheology.problem import SURFACE_OFFSET, RheologyProblem
 from grainflow.rheology.stress.frame import COLUMN, COLUMNS, CURVE_NODES, PRESENT, FrameStress
-from grainflow.rheology.stress.priors import Posterior, add_priors, chance_of_grains
+from grainflow.rheology.stress.priors import (
+    Posterior,
+    add_priors,
+    chance_of_grains,
+    keep_stated_inputs,
+)
 from grainflow.rheology.stress.reduction import column_changes, reduce_to_curve
 from grainflow.tuning import TUNING
 
@@ -119,6 +124,8 @@ def _iterate(
         rows = [frame.linearise(law.at(values), values, outlier, granular) for frame in frames]
         residuals = reduce_to_curve(problem, frames, rows, values)
         posterior = add_priors(problem, residuals, granular, rough)
+        if not (granular or posterior.slipped):
+            posterior = keep_stated_inputs(posterior, law, values)
         found = values | posterior.residuals.minimise(law, values)
         change = column_changes(problem, values, found)
         change[COLUMN[PRESENT]] = 1
