@@ -67,6 +67,24 @@ def test_a_slope_that_is_not_there(outcome):
     assert re.search(r"slope of -?0\.\d degrees, not 5.7.*--slope", checks[-2].remedy)
 
 
+@pytest.mark.parametrize("tilt", [0, 0.008])
+def test_uncertain_inputs_move_a_continuum_only_if_its_data_say_so(outcome, tilt):
+    """The same flow counts as measured once it is in SI units."""
+    exact = outcome.solution
+    seen, typical = exact.problem.observations, {"slope": 0.0035, "velocity": 0.015, "scale": 0.005}
+    seen = replace(seen, apparatus=replace(seen.apparatus, slope=tilt))
+    problem = replace(
+        exact.problem, observations=seen, deviations=exact.problem.deviations | typical
+    )
+    start = exact.values | {"slope": -tilt}
+    found = solve_stress(problem, outcome.network, outcome.scaling, start)
+    assert not found.posterior.slipped
+    assert found.values["slope"] == pytest.approx(-tilt, rel=0.3, abs=1e-5)
+    if not tilt:
+        assert found.values["mu_s"] == pytest.approx(exact.values["mu_s"], rel=1e-3)
+        assert found.posterior.residuals.systematic["kept_inputs"].any()
+
+
 def test_fast_vectors_under_a_surface_that_cannot_show_it(outcome):
     faster = outcome.scaling._replace(
         amplitude=outcome.scaling.amplitude * np.c_[[1.5, 1.5, 1, 1, 1]]

@@ -252,6 +252,14 @@ def test_a_shaking_camera_is_steadied_by_the_grains_at_rest(film, tmp_path):
     for name in "uv":
         assert np.sqrt(np.nanmean((mended[name] - steady[name]) ** 2)) < 0.02 * FASTEST
 
+    drawn = 255 * np.array([np.arange(on_a_bed.shape[1]) >= 80] * on_a_bed.shape[2], np.uint8).T
+    masks = np.array([ndimage.shift(drawn, jolt, order=1, mode="nearest") for jolt in jolts])
+    masked = gf.prepare(
+        tmp_path / "b.tif", **STATED, mask=as_stack(masks[:, 6:-6, 6:-6], tmp_path / "masks.tif")
+    )
+    level = masked.surface_y.groupby(masked.surface_t).median()
+    assert len(level) > 3 and level.std() < 0.35e-3  # half of the jolts
+
 
 @pytest.mark.parametrize(("far", "air"), [(10, 150), (50, 250)], ids=["in shade", "lit"])
 def test_far_grains_before_a_bright_backdrop_do_not_raise_the_surface(far, air, film, tmp_path):

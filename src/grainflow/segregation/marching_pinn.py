@@ -90,13 +90,14 @@ def plan_marching(
         scale = 1 / jnp.hypot(speed, closure.drift(at._replace(c=0.5 + 0 * c)) / 3)
         scale = scale * jnp.sqrt(s / (s + early))[:, None]
         of_top, of_start = _TUNING.weights
-        return {
+        terms = {
             "balance": (scale * (gained + flux))[1:] / np.sqrt(c.size),
             "top": of_top * (scale * gained)[1:, -1] / np.sqrt(len(s)),
-            "start": of_start
-            * (_integrate(c[0], heights) - running_start)
-            * np.sqrt(thinness / count),
         }
+        if layer.CLOSED:
+            missed = _integrate(c[0], heights) - running_start
+            terms["start"] = of_start * missed * np.sqrt(thinness / count)
+        return terms
 
     def sample(random: np.random.Generator, steps: np.ndarray) -> np.ndarray:
         strata = (

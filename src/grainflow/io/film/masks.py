@@ -1,6 +1,6 @@
 """A user's mask for a film, and a film as the mask of another program's vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import repeat
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from grainflow.io.film.optical_flow import cover_on_cells
 from grainflow.io.film.pictures import Pictures, pictures_of
 from grainflow.io.film.request import frame_film
 from grainflow.io.film.rim import find_at_glass
+from grainflow.io.film.shake import steadied
 from grainflow.io.listing import pictures_in
 from grainflow.threads import in_turn
 from grainflow.tuning import TUNING
@@ -36,14 +37,20 @@ def is_drawn(pictures: Pictures) -> bool:
 
 
 def covers_for(
-    film: Pictures, framing: Framing, wanted: Sequence[int], find: Cover, mask: Path | None
+    film: Pictures,
+    framing: Framing,
+    wanted: Mapping[int, complex],
+    samples: list[np.ndarray],
+    mask: Path | None,
 ) -> Iterator[Cover]:
-    """One image says where grains may be. One for each picture says where they are."""
-    if not mask:
-        return repeat(find)
-    drawn = open_mask(mask)
-    if len(drawn) == 1:
-        allowed = _white(*framing.take(drawn, [0]))
+    """One image says where grains may be. One for each picture says where they are.
+
+    `wanted` has the camera's offset for each picture whose cover is needed.
+    """
+    drawn = open_mask(mask) if mask else None
+    if drawn is None or len(drawn) == 1:
+        find = find_at_glass(samples, framing.grain)
+        allowed = 1 if drawn is None else _white(*framing.take(drawn, [0]))
         return repeat(lambda picture: find(picture) * allowed)
     if len(drawn) != len(film):
         raise InputError(
@@ -51,7 +58,8 @@ def covers_for(
         )
     if not is_drawn(drawn):
         raise InputError(f"{mask} is not black and white. Leave out --mask, or draw one.")
-    return (lambda _, image=image: _white(image) for image in framing.take(drawn, wanted))
+    images = map(steadied, framing.take(drawn, list(wanted)), wanted.values(), strict=True)
+    return (lambda _, image=image: _white(image) for image in images)
 
 
 def cover_from_film(film: Pictures, flow: xr.Dataset, description: Description) -> np.ndarray:

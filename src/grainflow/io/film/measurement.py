@@ -22,7 +22,6 @@ from grainflow.io.film.optical_flow import WINDOW_STEPS, Field, measure_field
 from grainflow.io.film.pictures import Pictures
 from grainflow.io.film.reel import Reel
 from grainflow.io.film.request import frame_film, stated_diameter
-from grainflow.io.film.rim import find_at_glass
 from grainflow.io.film.shake import find_shake, steadied
 from grainflow.io.film.survey import survey
 from grainflow.progress import Watcher
@@ -54,8 +53,8 @@ def measure_film(film: Pictures, description: Description, watch: Watcher | None
         raise faults.no_motion(film.name)
     groups, ticks = clock.pictures[places], clock.ticks[places]
     notes = [*film.notes, *faults.check_clock(clock, groups, film.name)]
-    find = find_at_glass(reel.samples, framing.grain)
-    covers = covers_for(film, framing, groups[:, 1].tolist(), find, given.mask)
+    wanted = {index: complex(offsets[index]) for index in groups[:, 1].tolist()}
+    covers = covers_for(film, framing, wanted, reel.samples, given.mask)
     shown = evenly(len(groups), _SHOWN)
 
     def measure(job: tuple[int, list[np.ndarray], Cover]) -> tuple[Field, Any]:
