@@ -14,6 +14,7 @@ from scipy.special import softmax
 import grainflow as gf
 from grainflow.physics.closures import Pairwise
 from grainflow.segregation.measures import relative_deviations
+from grainflow.tuning import TUNING
 
 SPHERES = Path(__file__).parents[1] / "benchmarks" / "spheres"
 THREE = {"sizes": "1mm,2mm,3mm", "fractions": "0.2,0.5,0.3"}
@@ -31,8 +32,9 @@ class Stokes(Pairwise):
 @pytest.mark.parametrize(
     ("solver", "until"), [("classical", None), ("classical", 300), ("pinn", None)]
 )
-def test_several_sizes_reach_the_exact_steady_state(solver, until):
+def test_several_sizes_reach_the_exact_steady_state(solver, until, monkeypatch):
     """c_i is proportional to a_i exp(v_i z / D) (Gray & Ancey 2011)."""
+    monkeypatch.setitem(vars(TUNING.segregation_networks), "steady_rounds", (4, 15))  # for time
     sizes, fractions, z = np.array([1, 2, 3]) / 1000, [0.2, 0.5, 0.3], np.linspace(0, 0.02, 1001)
 
     def exact(logs):

@@ -18,7 +18,7 @@ from grainflow.pinn.mlp import random_mlp
 from grainflow.rheology.departures import Departures, stress_across
 from grainflow.rheology.network.loss import misalignment, pseudo_huber, yield_excess
 from grainflow.rheology.network.model import Scaling, differentiate, predict
-from grainflow.rheology.network.paper import strong_form
+from grainflow.rheology.network.paper import expand_about, strong_form
 from grainflow.rheology.problem import ScaledConditions
 from grainflow.rheology.stress.equilibrium import AiryBasis, solve_poisson_stress
 
@@ -77,16 +77,28 @@ def test_bagnold_layer_satisfies_the_strong_form():
     def flow(points):
         return differentiated(lambda point: bagnold(point)[:3], points)
 
-    assert (
-        np.abs(
-            momentum_residual(strong_form(flow, jnp.asarray(POINTS), LAW, SETTING), GRAVITY)
-        ).max()
-        < 1e-4
-    )
-    wrong = strong_form(flow, jnp.asarray(POINTS), gf.MuI(0.43, 0.69, 0.28), SETTING)
-    assert np.hypot(*momentum_residual(wrong, GRAVITY)) == pytest.approx(
-        0.05 * np.cos(SLOPE), rel=1e-2
-    )
+    @jax.jit
+    def imbalances(points):
+        laws = LAW, gf.MuI(0.43, 0.69, 0.28)
+        return [momentum_residual(strong_form(flow, points, law, SETTING), GRAVITY) for law in laws]
+
+    right, wrong = imbalances(POINTS)
+    assert np.abs(right).max() < 1e-4
+    assert np.hypot(*wrong) == pytest.approx(0.05 * np.cos(SLOPE), rel=1e-2)
+
+
+def test_the_strong_form_of_a_network_is_that_of_plain_autodiff():
+    network = random_mlp(np.random.default_rng(0), (3, 3), 12, 3, spread=1.0)
+
+    def plain(points):
+        return differentiated(lambda point: network(point[:, None])[:, 0], points)
+
+    @jax.jit
+    def both(points):
+        flows = expand_about(network, points), plain
+        return [momentum_residual(strong_form(f, points, LAW, SETTING), GRAVITY) for f in flows]
+
+    np.testing.assert_allclose(*both(POINTS), rtol=1e-3, atol=1e-4)
 
 
 def stagnation(point):

@@ -8,7 +8,7 @@ import numpy as np
 from grainflow.arrays import Array, namespace
 
 
-def _affine(layer: Array, inputs: Array) -> Array:
+def affine(layer: Array, inputs: Array) -> Array:
     return layer[:, :-1] @ inputs + layer[:, -1:]
 
 
@@ -31,18 +31,18 @@ class MLP(NamedTuple):
     last: Array
 
     def __call__(self, points: Array) -> Array:
-        z = _affine(self.first, points)
+        z = affine(self.first, points)
         for layer in (*self.hidden, self.last):
-            z = _affine(layer, swish(z)[0])
+            z = affine(layer, swish(z)[0])
         return z
 
     def jet(self, points: Array) -> tuple[Array, list[Array]]:
         """The outputs, and their derivatives along each input."""
-        z = _affine(self.first, points)
+        z = affine(self.first, points)
         slopes = [self.first[:, [axis]] for axis in range(len(points))]
         for layer in (*self.hidden, self.last):
             activation, derivative = swish(z)
-            z = _affine(layer, activation)
+            z = affine(layer, activation)
             slopes = [layer[:, :-1] @ (derivative * slope) for slope in slopes]
         return z, slopes
 

@@ -14,11 +14,11 @@ from grainflow.physics.balances import momentum_residual, side_wall_drag
 from grainflow.physics.constitutive import effective_viscosity, inertial_number
 from grainflow.physics.fields import Fields, Jet, Stress, length
 from grainflow.physics.laws import Law
-from grainflow.pinn.mlp import random_mlp
+from grainflow.pinn.mlp import MLP, affine, random_mlp, swish
 from grainflow.pinn.optimisers.adam import Adam
 from grainflow.pinn.optimisers.base import Terms
 from grainflow.pinn.plan import Review, TrainingPlan
-from grainflow.rheology.network.model import Scaling, Trainable, differentiate, predict
+from grainflow.rheology.network.model import Scaling, Trainable, predict
 from grainflow.rheology.network.recipe import Correction, Recipe, TrainedRun
 from grainflow.rheology.options import Options
 from grainflow.rheology.problem import WALL_FRICTION, RheologyProblem, ScaledConditions, Unknowns
@@ -36,6 +36,34 @@ class _PaperBatch(NamedTuple):
     velocity: Array
     surface: Array
     surface_pressure: Array
+
+
+def expand_about(network: MLP, origins: Array) -> Callable[[Array], Jet]:
+    """The flow to first order in space, each point about its own origin, where it is exact.
+
+    Derivatives of derivatives would pass through the layers ten times. This passes seven:
+
+        z -> W s(z),        z_i -> W s' z_i,        z_ij -> W (s' z_ij + s'' z_i z_j)
+    """
+    z = affine(network.first, origins)
+    slopes = [network.first[:, [axis]] for axis in range(len(origins))]
+    bends: dict[tuple[int, int], Array] = dict.fromkeys([(0, 0), (0, 1), (1, 1)], 0.0)
+    for layer in (*network.hidden, network.last):
+        (activation, first), (_, second) = jax.jvp(swish, (z,), (jnp.ones_like(z),))
+        z, weights = affine(layer, activation), layer[:, :-1]
+        bends = {
+            (i, j): weights @ (first * bend + second * slopes[i] * slopes[j])
+            for (i, j), bend in bends.items()
+        }
+        slopes = [weights @ (first * slope) for slope in slopes]
+    (dx, dy, dt), (xx, xy, yy) = slopes, bends.values()
+
+    def flow(points: Array) -> Jet:
+        x, y, _ = points - origins
+        parts = z + dx * x + dy * y, dx + xx * x + xy * y, dy + xy * x + yy * y, dt
+        return Jet(*map(Fields, parts))
+
+    return flow
 
 
 def strong_form(
@@ -72,9 +100,7 @@ class _PaperLoss:
     unknowns: Unknowns
 
     def __call__(self, model: Trainable, conditions: ScaledConditions, batch: _PaperBatch) -> Terms:
-        def flow(points: Array) -> Jet:
-            return differentiate(model.network, _UNSCALED, points)
-
+        flow = expand_about(model.network, batch.points)
         values = self.unknowns.coordinates.values(model.free[:, 0])
         at = strong_form(flow, batch.points, self.unknowns.law.at(values), conditions)
         walls = values[WALL_FRICTION] / conditions.wall_gap
