@@ -150,6 +150,7 @@ def test_intervals_from_five_noisy_bins_hold_the_truth():
     assert held >= 18
 
 
+@pytest.mark.slow
 def test_a_deposit_that_is_richer_than_its_stated_feed():
     heap = COLUMN | {"shear_rate": None, "height": 0.015, "feed_rate": 15e-4, "heap_length": 0.4}
     deposit = gf.segregate(**heap | {"mean_large": 0.55}, fix={"segregation": 0.2}).deposit

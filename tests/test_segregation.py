@@ -15,6 +15,7 @@ from test_exports import INPUTS
 import grainflow as gf
 from grainflow.apparatus import Apparatus, Lid
 from grainflow.apparatus.layers import UniformShear
+from grainflow.segregation.classical import solve_classically
 from grainflow.solvers.marching import centres, march
 
 COLUMN = {"d_large": 0.004, "d_small": 0.002, "height": 0.1, "mean_large": 0.5}
@@ -204,6 +205,17 @@ def test_transient_pinn():
     found = solve(until=30, solver="pinn").c
     assert np.abs(found - solve(until=30).c).max() < 5e-3
     assert 0 < found.min() < found.max() < 1
+
+
+@pytest.mark.parametrize(("errors", "kept"), [([4, 1], 4), ([8, 3], 3), ([8, 12], 8)])
+def test_a_transient_pinn_tries_again_short_of_its_aim_and_keeps_the_best(
+    errors, kept, monkeypatch
+):
+    def tries(problem, *_):
+        return ((solve_classically(problem) + error / 1000, []) for error in errors)
+
+    monkeypatch.setattr("grainflow.segregation.training.solve_by_pinn", tries)
+    assert solve(until=1, solver="pinn").checks[0].value == pytest.approx(kept / 1000)
 
 
 @pytest.mark.slow

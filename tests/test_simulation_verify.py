@@ -69,6 +69,7 @@ def test_a_simulated_flow_slides_again_on_the_bed_that_it_states():
     assert predicted == pytest.approx(observed, rel=0.05)
 
 
+@pytest.mark.slow
 def test_a_sloping_channel_filmed_upside_down_from_mid_flow():
     column, walls = (
         gf.Collapse("8cm", "10cm", "40cm", "12deg"),

@@ -80,7 +80,7 @@ def _by_pinn(
 ) -> SegregationResult:
     from grainflow.segregation.training import solve_by_pinn  # JAX takes a second to load
 
-    failures = []
+    tries, closed = [], problem.layer.CLOSED
     for c, history in solve_by_pinn(problem, given, watch):
         gap = Check(
             "classical solver",
@@ -89,17 +89,16 @@ def _by_pinn(
             "largest difference in c from the classical solution, which training never saw",
             "Use --solver classical",
         )
-        result = replace(
-            result_of(problem, given, c), checks=[gap], history=history, converged=gap.passed
+        result = result_of(problem, given, c)
+        tries.append(replace(result, checks=[gap], history=history, converged=gap.passed))
+        if gap.passed and not (closed and gap.value > TUNING.segregation_networks.aim):
+            break
+    best = min(tries, key=lambda result: result.checks[0].value)
+    if not (gap := best.checks[0]).passed:
+        raise ConvergenceError(
+            f"The PINN did not converge: c is off by {gap.value:.2g}. {gap.remedy}.", best
         )
-        if gap.passed:
-            return result
-        failures.append(
-            ConvergenceError(
-                f"The PINN did not converge: c is off by {gap.value:.2g}. {gap.remedy}.", result
-            )
-        )
-    raise failures[-1]
+    return best
 
 
 def _tolerance(problem: SegregationProblem, given: SegregationSettings) -> float:

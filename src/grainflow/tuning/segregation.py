@@ -67,12 +67,14 @@ class SegregationNetworks:
 
     tolerances: tuple[float, ...] = (2e-3, 1e-2, 3e-2, 0.05)
     """In c: a steady column, a transient one, a heap, the published recipe."""
+    aim: float = 5e-3
+    """A transient column that is further off than this gets the second of the `efforts`."""
     steady_rounds: tuple[int, int] = (20, 15)
     """Rounds of Levenberg-Marquardt, and the steps in each."""
     steady_enough: float = 1e-10
     """The loss at which they stop."""
     efforts: tuple[tuple[int, int, float], ...] = ((32, 2400, 2.5e-2), (48, 10_000, 1e-2))
-    """Width, steps and peak rate for a transient or a heap. The second follows a failure."""
+    """Width, steps and peak rate for a transient or a heap. The second follows a miss."""
     depth: int = 3
     """Its hidden layers."""
     units: int = 16
