@@ -208,9 +208,7 @@ def test_transient_pinn():
 
 
 @pytest.mark.parametrize(("errors", "kept"), [([4, 1], 4), ([8, 3], 3), ([8, 12], 8)])
-def test_a_transient_pinn_tries_again_short_of_its_aim_and_keeps_the_best(
-    errors, kept, monkeypatch
-):
+def test_a_transient_pinn_tries_again_and_keeps_the_best(errors, kept, monkeypatch):
     def tries(problem, *_):
         return ((solve_classically(problem) + error / 1000, []) for error in errors)
 
