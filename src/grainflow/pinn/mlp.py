@@ -8,15 +8,24 @@ import numpy as np
 from grainflow.arrays import Array, namespace
 
 
-def affine(layer: Array, inputs: Array) -> Array:
+def _affine(layer: Array, inputs: Array) -> Array:
     return layer[:, :-1] @ inputs + layer[:, -1:]
+
+
+def _logistic(z: Array) -> Array:
+    """In XLA, tanh is cheaper than exp and a division."""
+    return 0.5 + 0.5 * namespace(z).tanh(0.5 * z)
 
 
 def swish(z: Array) -> tuple[Array, Array]:
     """Its value and its derivative."""
-    # In XLA this is cheaper than the logistic's exp and division.
-    gate = 0.5 + 0.5 * namespace(z).tanh(0.5 * z)
+    gate = _logistic(z)
     return z * gate, gate * (1 + z * (1 - gate))
+
+
+def _bend_of_swish(z: Array) -> Array:
+    gate = _logistic(z)
+    return gate * (1 - gate) * (2 + z * (1 - 2 * gate))
 
 
 class MLP(NamedTuple):
@@ -31,20 +40,30 @@ class MLP(NamedTuple):
     last: Array
 
     def __call__(self, points: Array) -> Array:
-        z = affine(self.first, points)
+        z = _affine(self.first, points)
         for layer in (*self.hidden, self.last):
-            z = affine(layer, swish(z)[0])
+            z = _affine(layer, swish(z)[0])
         return z
 
-    def jet(self, points: Array) -> tuple[Array, list[Array]]:
-        """The outputs, and their derivatives along each input."""
-        z = affine(self.first, points)
+    def jet(
+        self, points: Array, pairs: Sequence[tuple[int, int]] = ()
+    ) -> tuple[Array, list[Array]]:
+        """The outputs, and their derivatives along each input and then along each of the `pairs`.
+
+        z -> W s(z),        z_i -> W s' z_i,        z_ij -> W (s' z_ij + s'' z_i z_j)
+        """
+        z = _affine(self.first, points)
         slopes = [self.first[:, [axis]] for axis in range(len(points))]
+        bends: list[Array] = [0.0] * len(pairs)
         for layer in (*self.hidden, self.last):
             activation, derivative = swish(z)
-            z = affine(layer, activation)
+            bends = [
+                layer[:, :-1] @ (derivative * bend + _bend_of_swish(z) * slopes[i] * slopes[j])
+                for (i, j), bend in zip(pairs, bends, strict=True)
+            ]
+            z = _affine(layer, activation)
             slopes = [layer[:, :-1] @ (derivative * slope) for slope in slopes]
-        return z, slopes
+        return z, slopes + bends
 
 
 def random_mlp(

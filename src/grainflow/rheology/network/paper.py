@@ -14,7 +14,7 @@ from grainflow.physics.balances import momentum_residual, side_wall_drag
 from grainflow.physics.constitutive import effective_viscosity, inertial_number
 from grainflow.physics.fields import Fields, Jet, Stress, length
 from grainflow.physics.laws import Law
-from grainflow.pinn.mlp import MLP, affine, random_mlp, swish
+from grainflow.pinn.mlp import MLP, random_mlp
 from grainflow.pinn.optimisers.adam import Adam
 from grainflow.pinn.optimisers.base import Terms
 from grainflow.pinn.plan import Review, TrainingPlan
@@ -41,22 +41,9 @@ class _PaperBatch(NamedTuple):
 def expand_about(network: MLP, origins: Array) -> Callable[[Array], Jet]:
     """The flow to first order in space, each point about its own origin, where it is exact.
 
-    Derivatives of derivatives would pass through the layers ten times. This passes seven:
-
-        z -> W s(z),        z_i -> W s' z_i,        z_ij -> W (s' z_ij + s'' z_i z_j)
+    Derivatives of derivatives would pass through the layers ten times. This passes seven.
     """
-    z = affine(network.first, origins)
-    slopes = [network.first[:, [axis]] for axis in range(len(origins))]
-    bends: dict[tuple[int, int], Array] = dict.fromkeys([(0, 0), (0, 1), (1, 1)], 0.0)
-    for layer in (*network.hidden, network.last):
-        (activation, first), (_, second) = jax.jvp(swish, (z,), (jnp.ones_like(z),))
-        z, weights = affine(layer, activation), layer[:, :-1]
-        bends = {
-            (i, j): weights @ (first * bend + second * slopes[i] * slopes[j])
-            for (i, j), bend in bends.items()
-        }
-        slopes = [weights @ (first * slope) for slope in slopes]
-    (dx, dy, dt), (xx, xy, yy) = slopes, bends.values()
+    z, (dx, dy, dt, xx, xy, yy) = network.jet(origins, [(0, 0), (0, 1), (1, 1)])
 
     def flow(points: Array) -> Jet:
         x, y, _ = points - origins
