@@ -47,10 +47,11 @@ def covers_for(
 
     `wanted` has the camera's offset for each picture whose cover is needed.
     """
-    drawn = open_mask(mask) if mask else None
-    if drawn is None or len(drawn) == 1:
-        find = find_at_glass(samples, framing.grain)
-        allowed = 1 if drawn is None else _white(*framing.take(drawn, [0]))
+    if not mask:
+        return repeat(find_at_glass(samples, framing.grain))
+    drawn = open_mask(mask)
+    if len(drawn) == 1:
+        find, allowed = find_at_glass(samples, framing.grain), _white(*framing.take(drawn, [0]))
         return repeat(lambda picture: find(picture) * allowed)
     if len(drawn) != len(film):
         raise InputError(
