@@ -1,5 +1,7 @@
 """Every residual against solutions that are known exactly."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -40,11 +42,15 @@ def bagnold(point):
     return jnp.hstack([speed * AXES[:, 0], np.cos(SLOPE) * depth, shear])
 
 
+@partial(jax.jit, static_argnums=0)
+def autodiff(field, points):
+    slopes = jax.vmap(jax.jacfwd(field), 1, 2)(points)
+    return Jet(Fields(jax.vmap(field, 1, 1)(points)), *map(Fields, slopes.transpose(1, 0, 2)))
+
+
 def differentiated(field, points):
-    slopes = jax.vmap(jax.jacfwd(field), 1, 2)(jnp.asarray(points))
-    return Jet(
-        Fields(jax.vmap(field, 1, 1)(jnp.asarray(points))), *map(Fields, slopes.transpose(1, 0, 2))
-    )
+    """In NumPy arrays, since JAX would compile each later operation."""
+    return jax.device_get(autodiff(field, points))
 
 
 def friction(at, law, constants=SETTING, departures=IDEAL):
@@ -75,7 +81,7 @@ def test_terms_see_a_wrong_law_density_or_direction():
 
 def test_bagnold_layer_satisfies_the_strong_form():
     def flow(points):
-        return differentiated(lambda point: bagnold(point)[:3], points)
+        return autodiff(lambda point: bagnold(point)[:3], points)
 
     @jax.jit
     def imbalances(points):
@@ -91,7 +97,7 @@ def test_the_strong_form_of_a_network_is_that_of_plain_autodiff():
     network = random_mlp(np.random.default_rng(0), (3, 3), 12, 3, spread=1.0)
 
     def plain(points):
-        return differentiated(lambda point: network(point[:, None])[:, 0], points)
+        return autodiff(lambda point: network(point[:, None])[:, 0], points)
 
     @jax.jit
     def both(points):
@@ -125,14 +131,16 @@ def test_departures_undo_a_wrong_speed_clock_and_scale(gain, clock, scale):
     assert np.abs(slips.imbalance(read, POINTS, level, 0.0, 0.0)).max() < 1e-5
 
 
+@jax.jit
+def relative_to(rate, x, y):
+    velocity = Drum(x, y, 1.0, rate).velocity
+    return autodiff(lambda at: stagnation(at) - jnp.hstack([velocity(at), 0 * at]), POINTS)
+
+
 @given(st.floats(-2, 2), st.floats(-1, 1), st.floats(-1, 1))
 def test_a_flow_has_the_same_acceleration_when_it_is_told_relative_to_a_drum(rate, x, y):
     drum = Drum(x, y, 1.0, rate)
-
-    def relative(points):
-        return stagnation(points) - jnp.hstack([drum.velocity(points), 0 * points])
-
-    seen, told = (differentiated(flow, POINTS) for flow in (stagnation, relative))
+    seen, told = differentiated(stagnation, POINTS), jax.device_get(relative_to(rate, x, y))
     assert np.allclose(IDEAL.acceleration(told, drum, POINTS), seen.acceleration, atol=1e-5)
 
 
@@ -213,7 +221,7 @@ def test_robust_loss_is_pseudo_huber():
 
 def test_carried_derivatives_match_autodiff():
     random = np.random.default_rng(1)
-    network = jax.device_put(random_mlp(random, (3, 5), 16, 3, spread=1.0))
+    network = random_mlp(random, (3, 5), 16, 3, spread=1.0)
     units = Scaling(*(random.uniform(0.5, 2, (size, 1)) for size in (3, 3, 5)))
     plain = differentiated(
         lambda point: predict(network, units, point[:, None]).stacked[:, 0], POINTS
