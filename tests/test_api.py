@@ -50,6 +50,7 @@ def test_an_editor_is_offered_exactly_the_settings(typed, groups):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pyright"), reason="needs pyright on the PATH")
 def test_an_editor_marks_a_misspelt_name_and_nothing_else(tmp_path):
     lines = [

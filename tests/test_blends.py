@@ -30,7 +30,8 @@ class Stokes(Pairwise):
 
 
 @pytest.mark.parametrize(
-    ("solver", "until"), [("classical", None), ("classical", 300), ("pinn", None)]
+    ("solver", "until"),
+    [("classical", None), ("classical", 300), pytest.param("pinn", None, marks=pytest.mark.slow)],
 )
 def test_several_sizes_reach_the_exact_steady_state(solver, until, monkeypatch):
     """c_i is proportional to a_i exp(v_i z / D) (Gray & Ancey 2011)."""

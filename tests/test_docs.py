@@ -67,7 +67,9 @@ def test_python_examples(page, printed, desk, capsys, trained_once):
     assert printed in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", [shared("fit"), slow("vectors"), "segregation", slow("simulate")])
+@pytest.mark.parametrize(
+    "page", [shared("fit"), slow("vectors"), slow("segregation"), slow("simulate")]
+)
 def test_commands(page, measurements, run, trained_once):
     """All but those with a placeholder, and the one that needs a particle simulation."""
     lines = "".join(blocks(f"docs/{page}.md", "sh")).replace("\\\n", "").splitlines()

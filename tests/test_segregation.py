@@ -72,6 +72,7 @@ def test_simulated_forces_of_duan_2024(reference_data):
         )
 
 
+@pytest.mark.slow
 def test_heap_deposits_of_duan_2021(reference_data):
     errors = []
     deposits = published(reference_data, "published/duan2021_fig13_heap_dem.csv")
