@@ -80,18 +80,18 @@ def _by_pinn(
 ) -> SegregationResult:
     from grainflow.segregation.training import solve_by_pinn  # JAX takes a second to load
 
-    tries, closed = [], problem.layer.CLOSED
+    tries, (aim, limit) = [], _allowed_errors(problem, given)
     for c, history in solve_by_pinn(problem, given, watch):
         gap = Check(
             "classical solver",
             float(np.nan_to_num(np.abs(c - classical).max(), nan=1)),
-            _tolerance(problem, given),
+            limit,
             "largest difference in c from the classical solution, which training never saw",
             "Use --solver classical",
         )
         result = result_of(problem, given, c)
         tries.append(replace(result, checks=[gap], history=history, converged=gap.passed))
-        if gap.passed and not (closed and gap.value > TUNING.segregation_networks.aim):
+        if gap.value <= aim:
             break
     best = min(tries, key=lambda result: result.checks[0].value)
     if not (gap := best.checks[0]).passed:
@@ -101,11 +101,13 @@ def _by_pinn(
     return best
 
 
-def _tolerance(problem: SegregationProblem, given: SegregationSettings) -> float:
-    steady, transient, heap, paper = TUNING.segregation_networks.tolerances
+def _allowed_errors(problem: SegregationProblem, given: SegregationSettings) -> tuple[float, float]:
+    tuning = TUNING.segregation_networks
     if given.recipe == "paper":
-        return paper
-    return steady if problem.steady else transient if problem.layer.CLOSED else heap
+        return tuning.published
+    if problem.steady:
+        return tuning.steady
+    return tuning.transient if problem.layer.CLOSED else tuning.heap
 
 
 def result_of(

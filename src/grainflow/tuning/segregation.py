@@ -65,10 +65,14 @@ class Segregation:
 class SegregationNetworks:
     """The PINNs. Each is checked against the classical solver."""
 
-    tolerances: tuple[float, ...] = (2e-3, 1e-2, 3e-2, 0.05)
-    """In c: a steady column, a transient one, a heap, the published recipe."""
-    aim: float = 5e-3
-    """A transient column that is further off than this gets the second of the `efforts`."""
+    steady: tuple[float, float] = (2e-3, 2e-3)
+    """Errors in c of a steady column: one that earns the next effort, and one that fails."""
+    transient: tuple[float, float] = (5e-3, 1e-2)
+    """The same for a transient one,"""
+    heap: tuple[float, float] = (3e-2, 3e-2)
+    """for a heap,"""
+    published: tuple[float, float] = (0.05, 0.05)
+    """and for the published recipe."""
     steady_rounds: tuple[int, int] = (20, 15)
     """Rounds of Levenberg-Marquardt, and the steps in each."""
     steady_enough: float = 1e-10
