@@ -24,13 +24,16 @@ def training_figure(answer: Result, true: Mapping[str, float]) -> Figure:
             )
         if name in true:
             axis.axhline(true[name], color=REFERENCE, ls="--", lw=1, label="reference")
-        axis.set(xlabel="training step", ylabel=f"{symbol(name)} [-]")
+        axis.set(ylabel=f"{symbol(name)} [-]")
     if names:
         axes[0].legend(frameon=False, fontsize=8)
     for name in history.filter(like="loss: "):
         rows = history[np.isfinite(history[name])]
         axes[-1].semilogy(rows["step"], rows[name], lw=1, label=str(name).removeprefix("loss: "))
-    axes[-1].set(xlabel="training step", ylabel="loss [-]")
+    axes[-1].set(ylabel="loss [-]")
+    for axis in axes:
+        axis.set(xlabel="training step")
+        axis.locator_params("x", nbins=3)  # six digits each, in the published recipe
     axes[-1].yaxis.set(major_formatter=LogFormatter(), minor_formatter=LogFormatter())
     axes[-1].legend(frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
