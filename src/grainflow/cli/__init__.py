@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import json
+import os
 import sys
 from collections.abc import Sequence, Set
 from pathlib import Path
@@ -102,6 +103,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Collecting garbage among the libraries' objects, as they load and at exit, takes 0.8 s.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # Our matrices are small, and idle BLAS threads spin on the cores that compile and draw.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it lacks most letters
             stream.reconfigure(errors="backslashreplace")
