@@ -3,6 +3,7 @@
 Usage: python benchmarks/earlier.py COMMIT [JOB ...]. It needs only the repository and its history.
 """
 
+import compileall
 import os
 import subprocess
 import sys
@@ -62,6 +63,7 @@ def main(work, commit, *jobs):
         archive = ["git", "archive", f"--prefix={name}/", revision, "src"]
         files = subprocess.check_output(archive, cwd=HERE.parent)
         subprocess.run(["tar", "x"], input=files, cwd=work, check=True)
+    compileall.compile_dir(work, quiet=1)  # as pip does
     row, costs = table("Job", commit, "Now", "Times faster"), {}
     for job in jobs or JOBS:
         then, costs[job] = (cost_of(job, work / name) for name in ("then", "now"))
