@@ -33,7 +33,7 @@ def training_figure(answer: Result, true: Mapping[str, float]) -> Figure:
     axes[-1].set(ylabel="loss [-]")
     for axis in axes:
         axis.set(xlabel="training step")
-        axis.locator_params("x", nbins=3)  # six digits each, in the published recipe
+        axis.ticklabel_format(axis="x", scilimits=(0, 4))  # longer numbers would touch
     axes[-1].yaxis.set(major_formatter=LogFormatter(), minor_formatter=LogFormatter())
     axes[-1].legend(frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
